@@ -1,0 +1,1 @@
+"""Judges: what each kind is asked, and how it is called."""

@@ -1,0 +1,162 @@
+"""A configured judge: the calls it needs for a subject, their keys, and what is read from their replies."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from judgelake.content import Content, identity, text_content
+from judgelake.errors import InputError
+from judgelake.hashing import canonical, digest
+from judgelake.judges import template
+from judgelake.judges.config import JudgeConfig
+from judgelake.judges.protocol import Mode
+from judgelake.judges.rubric import PROMPT_VERSION, Question, Rubric, full_text
+from judgelake.judges.template import Subject
+from judgelake.replies.dimensions import read_pair
+from judgelake.replies.reading import Reading
+from judgelake.replies.scores import Expected, read_scores, unusable_scores
+from judgelake.replies.verdicts import read_choice
+from judgelake.steps import split_steps
+
+Display = list[Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Ask:
+    """One call, before it is sampled. `display` is None for what the judge cannot take."""
+
+    criterion: str
+    display: Display | None
+    step: int | None = None
+    # How many responses, steps or checklist items there are to account for.
+    count: int | None = None
+
+
+def display_of(mode: Mode, prompt: Content, responses: tuple[Content, ...] = ()) -> Display:
+    """All that a call shows, with hashes in place of images."""
+    return [mode, identity(prompt), [identity(response) for response in responses]]
+
+
+def call_key(fingerprint: str, display_hash: str, sample: int) -> str:
+    return digest(fingerprint, display_hash, sample)
+
+
+@dataclass(frozen=True)
+class Judge:
+    name: str
+    config: JudgeConfig
+    rubric: Rubric
+
+    @classmethod
+    def of(
+        cls, name: str, config: JudgeConfig, folder: Path, prompt_version: int = PROMPT_VERSION
+    ) -> "Judge":
+        try:
+            rubric = config.rubric(folder, prompt_version)
+        except InputError as error:
+            raise InputError(f'judge "{name}": {error}') from None
+        if sum(question.mode != "pointwise" for question in rubric.criteria.values()) > 1:
+            raise InputError(f'judge "{name}": only a pointwise judge can have several criteria.')
+        return cls(name, config, rubric)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return self.config.fingerprint()
+
+    @cached_property
+    def version(self) -> str:
+        """Changes with anything that changes verdicts, so that no mart mixes two ways of judging."""
+        asked = self.rubric.model_dump(mode="json", exclude_defaults=True, exclude={"defaults"})
+        return digest(self.fingerprint, asked, self.config.pattern)[:12]
+
+    @cached_property
+    def modes(self) -> list[Mode]:
+        return sorted({question.mode or self.rubric.mode for question in self.rubric.criteria.values()})
+
+    def row(self) -> dict[str, Any]:
+        """The judge as the lake records it. Settings name the key's variable, never the key."""
+        settings = self.config.model_dump(mode="json", exclude={"criteria"})
+        return {
+            "judge": self.name,
+            "judge_version": self.version,
+            "kind": self.config.kind,
+            "mode": self.rubric.mode,
+            "model": settings.get("model"),
+            "fingerprint": self.fingerprint,
+            "settings": canonical({**settings, "rubric": self.rubric.model_dump(exclude_defaults=True)}),
+            "criteria": canonical(self._criteria()),
+        }
+
+    def _criteria(self) -> list[dict[str, Any]]:
+        """Each criterion's scale, and its weight in the score of a response that has no `overall`."""
+        found = {}
+        for name, question in self.rubric.criteria.items():
+            low, high = question.scale or (None, None)
+            for variant in (question, *question.tasks.values()):
+                for output in variant.outputs or [name]:
+                    weight = None if self.config.weights else question.weight
+                    found[output] = {"criterion": output, "weight": weight, "low": low, "high": high}
+        for name, weight in self.config.weights.items():
+            found[name] = {**found.get(name, {"criterion": name}), "weight": weight}
+        return list(found.values())
+
+    def question(self, criterion: str, task: str) -> Question:
+        question = self.rubric.criteria[criterion]
+        return question.tasks.get(task, question)
+
+    def asks(self, mode: Mode, subject: Subject) -> Iterator[Ask]:
+        task = subject.task
+        asked = [name for name, question in self.rubric.criteria.items() if question.asks(task)]
+        if not asked or (self.config.tasks is not None and task not in self.config.tasks):
+            if mode == self.rubric.mode:
+                yield from (Ask(name, None) for name, q in self.rubric.criteria.items() if q.mode == mode)
+            return
+        for name in asked:
+            if (question := self.question(name, task)).mode == mode:
+                yield from self._asks_of(name, question, mode, subject)
+
+    def _asks_of(self, name: str, question: Question, mode: Mode, subject: Subject) -> Iterator[Ask]:
+        count = len(subject.responses) if mode == "listwise" else None
+        if question.checklist:
+            count = len(subject.metadata.get(question.checklist) or ())
+        needs = (template.value_of(required, subject, {}) for required in question.requires)
+        if not all(needs) or count == 0 or (mode == "listwise" and len(subject.responses) > 26):
+            yield Ask(name, None)
+        elif question.text is None:
+            yield Ask(name, display_of(mode, subject.prompt, subject.responses), count=count)
+        elif question.per_step:
+            steps = split_steps(subject.responses[0].text)
+            for number, step in enumerate(steps, 1):
+                extra = {
+                    "step": text_content(step),
+                    "earlier_steps": text_content("\n".join(steps[: number - 1])),
+                }
+                yield Ask(name, self._message(question, mode, subject, extra), number, len(steps))
+        else:
+            yield Ask(name, self._message(question, mode, subject, {}), count=count)
+
+    def _message(
+        self, question: Question, mode: Mode, subject: Subject, extra: dict[str, Content]
+    ) -> Display:
+        return display_of(
+            mode, template.render(full_text(question), subject, extra, self.rubric.images_first)
+        )
+
+    def read(self, ask: Ask, task: str, outcome: str, reply: str | None) -> list[Reading]:
+        """The call's outcome comes first: a cut-off reply is not read, however whole it looks."""
+        question = self.question(ask.criterion, task)
+        pattern = self.config.pattern or question.pattern
+        if question.mode == "pointwise":
+            expected = Expected(ask.criterion, question.scale, question.outputs, pattern, ask.count)
+            if outcome == "ok":
+                readings = read_scores(reply or "", question.grammar, expected)
+            else:
+                readings = unusable_scores(outcome, expected)
+            return [replace(reading, step=ask.step) for reading in readings] if ask.step else readings
+        if outcome != "ok":
+            return [Reading(status=outcome)]
+        if question.mode == "listwise":
+            return [read_choice(reply or "", ask.count or 0, pattern)]
+        return read_pair(reply or "", question.grammar, pattern)

@@ -1,0 +1,1 @@
+"""Judges that need neither a provider nor a model."""

@@ -1,0 +1,80 @@
+"""A sequence-classification reward model."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from pydantic import Field
+
+from judgelake.judges.local.model import LocalConfig, Model, context_length, padded, served_name
+from judgelake.judges.protocol import Reply, Request
+from judgelake.judges.replying import score_text
+
+TEXT_ONLY = Reply("This model reads only text.", "unsupported")
+
+
+class Config(LocalConfig):
+    mode: Literal["pointwise"] = "pointwise"
+    max_length: int | None = Field(None, ge=8)
+    label_index: int = -1
+
+    def load(self) -> Model:
+        return Classifier(self)
+
+
+def has_images(request: Request) -> bool:
+    return bool(request.prompt.images or request.responses[0].images)
+
+
+class Classifier:
+    def __init__(self, config: Config) -> None:
+        from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+        self._label = config.label_index
+        self._tokenizer = AutoTokenizer.from_pretrained(config.model, revision=config.revision)
+        self._model = config.pretrained(AutoModelForSequenceClassification)
+        self._length = context_length(self._tokenizer, self._model.config, config.max_length)
+        # A decoder scores its last token that is not padding, by the id in the model's own settings.
+        self._pad = self._model.config.get_text_config().pad_token_id
+
+    def __call__(self, requests: Sequence[Request]) -> list[Reply]:
+        encoded = {
+            index: self._encode(request) for index, request in enumerate(requests) if not has_images(request)
+        }
+        rows = [row for row, _ in encoded.values()]
+        # Without a padding id such a model cannot find the end of a padded row, so rows go one by one.
+        batches = [[row] for row in rows] if self._pad is None else [rows] if rows else []
+        scores = (score for batch in batches for score in self._score(batch))
+        replies = {
+            index: Reply(
+                score_text(next(scores)),
+                input_tokens=len(row["input_ids"]),
+                input_truncated=cut,
+                served_model=served_name(self._model),
+            )
+            for index, (row, cut) in encoded.items()
+        }
+        return [replies.get(index, TEXT_ONLY) for index in range(len(requests))]
+
+    def _encode(self, request: Request) -> tuple[dict[str, list[int]], bool]:
+        prompt, response = request.prompt.text, request.responses[0].text
+        if self._tokenizer.chat_template:
+            turns = [{"role": "user", "content": prompt}, {"role": "assistant", "content": response}]
+            # The template writes the start token, so the tokenizer must not add another.
+            text = self._tokenizer.apply_chat_template(turns, tokenize=False)
+            ids = self._tokenizer(text, add_special_tokens=False)["input_ids"]
+            # Keep the end: cutting there would drop the response, and make both sides the same.
+            kept = ids if len(ids) <= self._length else [ids[0], *ids[1 - self._length :]]
+            return {"input_ids": kept, "attention_mask": [1] * len(kept)}, len(kept) < len(ids)
+        whole = self._tokenizer([prompt], [response])["input_ids"][0]
+        row = self._tokenizer([prompt], [response], truncation="longest_first", max_length=self._length)
+        return {name: values[0] for name, values in row.items()}, len(whole) > self._length
+
+    def _score(self, rows: list[dict[str, list[int]]]) -> Any:
+        inputs = {
+            name: padded(
+                [row[name] for row in rows], (self._pad or 0) * (name == "input_ids"), self._model.device
+            )[0]
+            for name in rows[0]
+        }
+        logits = self._model(**inputs).logits.float()
+        return (logits if logits.shape[1] == 1 else logits.log_softmax(dim=-1))[:, self._label].tolist()

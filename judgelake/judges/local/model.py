@@ -1,0 +1,164 @@
+"""What local models share: their settings, batching, and a cache of encoded images."""
+
+import asyncio
+import os
+from collections import OrderedDict
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Literal
+
+from pydantic import Field
+
+from judgelake.content import Image
+from judgelake.errors import JudgelakeError, require_extra
+from judgelake.judges.config import JudgeConfig, Site
+from judgelake.judges.protocol import Backend, Reply, Request
+
+Model = Callable[[Sequence[Request]], list[Reply]]
+CACHE_BYTES = 2**30
+
+
+class LocalConfig(JudgeConfig):
+    NOT_IN_FINGERPRINT = JudgeConfig.NOT_IN_FINGERPRINT | {"batch_size", "device"}
+    IN_PROCESS = True
+    FREE = True
+
+    model: str = Field(min_length=1)
+    revision: str | None = None
+    # In half precision a score changes with what else is in its batch.
+    dtype: Literal["float32", "bfloat16", "float16"] = "float32"
+    device: str | None = None
+    batch_size: int = Field(8, ge=1)
+    concurrency: int = Field(64, ge=1, le=10_000)
+
+    def check(self) -> None:
+        for module in ("torch", "transformers"):
+            require_extra(module, "local", f'the judge kind "{self.kind}"')
+
+    def load(self) -> Model:
+        raise NotImplementedError
+
+    def open(self, site: Site) -> Backend:
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+        import transformers
+
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        try:
+            return Batched(self.load(), self.batch_size)
+        except (OSError, ValueError) as error:
+            reason = str(error).strip().splitlines()[0]
+            raise JudgelakeError(
+                f'cannot load the model "{self.model}": {reason} Check the name and the connection to '
+                "Hugging Face, or give the path of a folder that holds the model."
+            ) from None
+
+    def pretrained(self, loader: Any, name: str | None = None) -> Any:
+        """A model of this judge, ready for inference on the best device there is."""
+        import torch
+
+        source = {"revision": self.revision} if name is None else {}
+        model, report = loader.from_pretrained(
+            name or self.model, dtype=getattr(torch, self.dtype), output_loading_info=True, **source
+        )
+        if report["missing_keys"]:
+            raise JudgelakeError(
+                f'"{name or self.model}" has no weights for {min(report["missing_keys"])}, so as a '
+                f'"{self.kind}" judge it would give random scores. Choose a model trained for this kind.'
+            )
+        gpu = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+        return model.to(self.device or gpu).eval()
+
+
+def served_name(model: Any) -> str:
+    commit = getattr(model.config, "_commit_hash", None)
+    return f"{model.name_or_path}@{commit}" if commit else str(model.name_or_path)
+
+
+class Batched:
+    """Gathers waiting calls into batches, and runs them on one thread."""
+
+    def __init__(self, model: Model, size: int) -> None:
+        self.threads: int | None = None
+        self._model, self._size = model, size
+        self._waiting: list[tuple[Request, asyncio.Future[Reply]]] = []
+        self._runner: asyncio.Task[None] | None = None
+        self._thread = ThreadPoolExecutor(1)
+
+    async def call(self, request: Request) -> Reply:
+        reply: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
+        self._waiting.append((request, reply))
+        if self._runner is None or self._runner.done():
+            self._runner = asyncio.create_task(self._drain())
+        return await reply
+
+    async def _drain(self) -> None:
+        while self._waiting:
+            batch, self._waiting = self._waiting[: self._size], self._waiting[self._size :]
+            await self._settle(batch)
+
+    async def _settle(self, batch: list[tuple[Request, asyncio.Future[Reply]]]) -> None:
+        requests = [request for request, _ in batch]
+        try:
+            replies = await asyncio.get_running_loop().run_in_executor(self._thread, self._run, requests)
+        except Exception as error:
+            if len(batch) == 1:
+                batch[0][1].set_exception(error)
+                return
+            # One bad input, or one batch too large for memory, must not fail its neighbours.
+            for item in batch:
+                await self._settle([item])
+        else:
+            for (_, future), reply in zip(batch, replies, strict=True):
+                future.set_result(reply)
+
+    def _run(self, requests: list[Request]) -> list[Reply]:
+        import torch
+
+        if self.threads and self.threads != torch.get_num_threads():
+            torch.set_num_threads(self.threads)
+        with torch.inference_mode():
+            return self._model(requests)
+
+    async def close(self) -> None:
+        self._thread.shutdown(wait=False, cancel_futures=True)
+
+
+class ImageCache:
+    """Encodes each distinct image once, across orders, samples and pairs."""
+
+    def __init__(self, encode: Callable[[list[Image]], Iterable[Any]], batch_size: int) -> None:
+        self._encode, self._batch_size = encode, batch_size
+        self._kept: OrderedDict[str | None, Any] = OrderedDict()
+        self._bytes = 0
+
+    def features(self, images: Iterable[Image]) -> dict[str | None, Any]:
+        """A tensor for each image, by its hash."""
+        wanted = {image.sha256: image for image in images}
+        new = [image for sha256, image in wanted.items() if sha256 not in self._kept]
+        for start in range(0, len(new), self._batch_size):
+            batch = new[start : start + self._batch_size]
+            for image, tensor in zip(batch, self._encode(batch), strict=True):
+                self._kept[image.sha256] = tensor.clone()
+                self._bytes += tensor.nbytes
+        found = {sha256: self._kept[sha256] for sha256 in wanted}
+        for sha256 in wanted:
+            self._kept.move_to_end(sha256)
+        while self._bytes > CACHE_BYTES:
+            self._bytes -= self._kept.popitem(last=False)[1].nbytes
+        return found
+
+
+def padded(rows: Sequence[Sequence[int]], pad: int, device: Any) -> tuple[Any, Any]:
+    """Token ids and their mask. Padding goes on the right, where it moves no token's position."""
+    import torch
+
+    width = max(map(len, rows))
+    ids = [[*row, *[pad] * (width - len(row))] for row in rows]
+    mask = [[1] * len(row) + [0] * (width - len(row)) for row in rows]
+    return torch.tensor(ids, device=device), torch.tensor(mask, device=device)
+
+
+def context_length(tokenizer: Any, config: Any, wanted: int | None) -> int:
+    limits = (wanted, tokenizer.model_max_length, getattr(config, "max_position_embeddings", None))
+    return int(min(limit for limit in limits if limit))

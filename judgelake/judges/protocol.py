@@ -1,0 +1,87 @@
+"""The whole vocabulary of a judge. The first four names are public; the rest is for judge kinds."""
+
+from collections.abc import Awaitable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from judgelake.content import Content
+
+Mode = Literal["pairwise", "pointwise", "listwise", "generate"]
+Score = float | Sequence[float] | Mapping[str, float | Sequence[float]]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`choice` is `A` for the response shown first, `B` for the second, or `tie`."""
+
+    choice: Literal["A", "B", "tie"]
+    confidence: float | None = None
+    reasoning: str | None = None
+
+
+class Unsupported(Exception):
+    """Raise this for input that the judge cannot take. It shows as not applicable, not as a wrong answer."""
+
+
+class PairwiseJudge(Protocol):
+    def __call__(
+        self, prompt: Content, a: Content, b: Content, /
+    ) -> Verdict | str | Awaitable[Verdict | str]:
+        """A verdict, or a reply to read one from, such as "A"."""
+
+
+class PointwiseJudge(Protocol):
+    def __call__(self, prompt: Content, response: Content, /) -> Score | Awaitable[Score]:
+        """A score, one score per step, or either of those per criterion. Higher is better."""
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """All that one call displays. For a prompted judge, `prompt` is the whole message."""
+
+    mode: Mode
+    prompt: Content
+    responses: tuple[Content, ...] = ()
+    sample: int = 0
+    key: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """`outcome` is `ok`, `refused`, `truncated` or `unsupported`, and is decided before the text is read."""
+
+    text: str
+    outcome: str = "ok"
+    thinking: str | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cache_read_tokens: int | None = None
+    cache_write_tokens: int | None = None
+    input_truncated: bool = False
+    served_model: str | None = None
+    conversions: tuple[str, ...] = ()
+
+
+# Waiting cures these.
+TEMPORARY = frozenset({"rate_limit", "server", "timeout", "connection"})
+# Nothing but the user cures these, and every other call would fail alike.
+FATAL = frozenset({"credentials", "quota", "not_found", "parameter"})
+# These are about one input, and say nothing of the next.
+OF_ONE_INPUT = frozenset({"too_large", "image"})
+
+
+class CallFailed(Exception):
+    """`cause` is one of the above, `request` for another rejection, or `exception` for a judge's own code."""
+
+    def __init__(self, cause: str, message: str, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.cause = cause
+        self.retry_after = retry_after
+
+
+class Backend(Protocol):
+    """A loaded judge. It knows nothing of Ray or the lake."""
+
+    async def call(self, request: Request) -> Reply: ...
+
+    async def close(self) -> None: ...

@@ -1,0 +1,1 @@
+"""Judges behind an HTTP API."""

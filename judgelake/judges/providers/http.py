@@ -1,0 +1,116 @@
+"""JSON over aiohttp and orjson, for servers that follow OpenAI's conventions."""
+
+import json
+import urllib.request
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urlsplit
+
+import orjson
+import pybase64
+
+from judgelake.content import Content, Text
+from judgelake.images import Prepared
+from judgelake.judges.config import Site
+from judgelake.judges.protocol import CallFailed
+from judgelake.judges.providers.config import ProviderConfig
+from judgelake.judges.providers.failures import error_object, failure
+
+_BY_CODE = {
+    **dict.fromkeys(
+        (
+            "insufficient_quota",
+            "credit_balance_exhausted",
+            "organization_spend_limit_exceeded",
+            "project_spend_limit_exceeded",
+            "organization_usage_limit_exceeded",
+            "billing_hard_limit_reached",
+        ),
+        "quota",
+    ),
+    **dict.fromkeys(("unsupported_parameter", "unsupported_value", "unknown_parameter"), "parameter"),
+    **dict.fromkeys(("content_filter", "content_policy_violation", "moderation_blocked"), "refused"),
+    **dict.fromkeys(("invalid_image", "invalid_image_format", "image_parse_error"), "image"),
+    "invalid_api_key": "credentials",
+    "model_not_found": "not_found",
+    "context_length_exceeded": "too_large",
+}
+
+
+class Client:
+    def __init__(self, config: ProviderConfig, site: Site) -> None:
+        import aiohttp
+
+        self._headers = {"Content-Type": "application/json"}
+        if key := config.required_key(site):
+            self._headers["Authorization"] = f"Bearer {key}"
+        self._timeout = aiohttp.ClientTimeout(total=config.timeout)
+        self._session: aiohttp.ClientSession | None = None
+        # Looked up once: aiohttp's own `trust_env` does it in a thread on every call.
+        address = urlsplit(config.url)
+        direct = urllib.request.proxy_bypass(address.netloc) or address.hostname in ("127.0.0.1", "localhost")
+        self._proxy = None if direct else urllib.request.getproxies().get(address.scheme)
+
+    async def post(self, url: str, body: dict[str, Any]) -> dict[str, Any]:
+        import aiohttp
+
+        if self._session is None:
+            connector = aiohttp.TCPConnector(limit=0)
+            self._session = aiohttp.ClientSession(
+                connector=connector, headers=self._headers, timeout=self._timeout
+            )
+        payload = aiohttp.BytesPayload(orjson.dumps(body), content_type="application/json")
+        try:
+            async with self._session.post(
+                url, data=payload, allow_redirects=False, proxy=self._proxy
+            ) as response:
+                raw = await response.read()
+        except TimeoutError:
+            raise CallFailed("timeout", f"no reply within {self._timeout.total:g} s") from None
+        except aiohttp.ClientError as error:
+            raise CallFailed("connection", f"{type(error).__name__}: {error}") from None
+        parsed = _decoded(raw)
+        if response.status == 200 and isinstance(parsed, dict) and not parsed.get("error"):
+            return parsed
+        problem = error_object(parsed)
+        cause = _BY_CODE.get(str(problem.get("code"))) or _BY_CODE.get(str(problem.get("type")))
+        message = str(problem.get("message") or parsed)
+        if problem.get("param"):
+            message += f' (parameter "{problem["param"]}")'
+        if response.status == 200:
+            # Gateways pass an upstream failure on inside a 200.
+            status = problem["code"] if isinstance(problem.get("code"), int) else 502
+            raise failure(status, f"the reply is not a result: {message}", response.headers, cause)
+        raise failure(response.status, message, response.headers, cause)
+
+    async def close(self) -> None:
+        if self._session:
+            await self._session.close()
+
+
+def _decoded(raw: bytes) -> Any:
+    with suppress(ValueError):
+        return orjson.loads(raw)
+    text = raw.decode(errors="replace")
+    # orjson refuses half an emoji or a NaN, and the reply that holds one has been paid for.
+    with suppress(ValueError, RecursionError):
+        return json.loads(text)
+    return text
+
+
+def message_content(content: Content, prepared: list[Prepared], detail: str | None = None) -> Any:
+    """Plain text stays a string, which servers without vision need."""
+    if not prepared:
+        return content.text
+    remaining = iter(prepared)
+    parts: list[dict[str, Any]] = []
+    for part in content:
+        if isinstance(part, Text):
+            parts.append({"type": "text", "text": part.text})
+        else:
+            image = next(remaining)
+            # Base64 needs no escaping, so orjson is spared the scan.
+            url = b'"data:%b;base64,%b"' % (image.media_type.encode(), pybase64.b64encode(image.data))
+            source = {"url": orjson.Fragment(url), **({"detail": detail} if detail else {})}
+            parts.append({"type": "image_url", "image_url": source})
+    return parts

@@ -1,0 +1,1 @@
+"""The Parquet lake: the only state judgelake keeps."""

@@ -1,0 +1,125 @@
+"""What is current in the lake. Ingest, the planner and dbt all read it through these views."""
+
+import glob
+import os
+import tempfile
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+from judgelake.errors import JudgelakeError
+from judgelake.lake.schema import TABLES, Table
+from judgelake.lake.store import Lake, group_rows, run_id
+
+Connection = duckdb.DuckDBPyConnection
+MEMORY_VARIABLE = "JUDGELAKE_MEMORY_LIMIT"
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def read_parquet(paths: Iterable[str]) -> str:
+    """SQL that reads exactly these files, whatever characters their folders' names hold."""
+    listed = ", ".join(literal(glob.escape(path)) for path in paths)
+    return f"read_parquet([{listed}], hive_partitioning = false)"
+
+
+def empty_relation(con: Connection, schema: pa.Schema) -> str:
+    relation = con.from_arrow(schema.empty_table())
+    columns = (f'null::{kind} as "{name}"' for name, kind in zip(schema.names, relation.types, strict=True))
+    return f"(select {', '.join(columns)} where false)"
+
+
+def current_rows(table: Table, source: str) -> str:
+    grain = ", ".join(table.grain)
+    rank = "rank" if table.grouped else "row_number"
+    # An interrupted compaction leaves exact copies: `row_number` drops them, and `distinct` must for `rank`.
+    return f"""
+        select {"distinct" if table.grouped else ""} * exclude (retracted, newest)
+        from (
+            select *, {rank}() over (partition by {grain} order by run desc, seq desc) as newest
+            from {source}
+        )
+        where newest = 1 and not retracted"""
+
+
+def attach(con: Connection, lake: Lake, tables: Collection[Table] = ()) -> None:
+    """Create `lake.<table>` (current rows) and `history.<table>` (all rows) over the files there now."""
+    if not lake.is_local and not con.filesystem_is_registered("s3"):
+        con.register_filesystem(lake.fs)
+    runs = lake.runs()
+    con.execute("create schema if not exists lake; create schema if not exists history")
+    for table in (table for table in TABLES.values() if table in tables or not tables):
+        paths = [f"{lake.url}/{table.name}/{name}" for name in lake.files(table, runs)]
+        source = read_parquet(paths) if paths else empty_relation(con, table.schema)
+        con.execute(f"create or replace view history.{table.name} as select * from {source}")
+        con.execute(f"create or replace view lake.{table.name} as {current_rows(table, source)}")
+
+
+@contextmanager
+def scratch_database(memory: str = "2GB") -> Iterator[Connection]:
+    """A private database that spills to a temporary folder rather than outgrow `memory`."""
+    with tempfile.TemporaryDirectory(prefix="judgelake-") as folder:
+        config: dict[str, Any] = {
+            "memory_limit": os.environ.get(MEMORY_VARIABLE, memory),
+            "temp_directory": folder,
+            "autoinstall_known_extensions": False,
+        }
+        with duckdb.connect(config=config) as con:
+            con.execute("set enable_progress_bar = false")
+            yield con
+
+
+@contextmanager
+def snapshot(lake: Lake, memory: str = "2GB", tables: Collection[Table] = ()) -> Iterator[Connection]:
+    """The lake as it is at this moment. Later writes do not show. Naming the tables makes it quicker."""
+    with scratch_database(memory) as con:
+        try:
+            attach(con, lake, tables)
+            yield con
+        except (duckdb.IOException, duckdb.InvalidInputException) as error:
+            raise JudgelakeError(f"cannot read the lake at {lake.url}: {error}") from None
+        except duckdb.OutOfMemoryException:
+            raise JudgelakeError(f"out of memory. Allow more, as in {MEMORY_VARIABLE}=8GB.") from None
+
+
+def stream(con: Connection, query: str, parameters: Any = None, size: int = 2048) -> Iterator[dict[str, Any]]:
+    """A query's rows, a batch at a time, on a cursor of their own so that other queries can run meanwhile."""
+    with con.cursor() as cursor:
+        for batch in cursor.sql(query, params=parameters).to_arrow_reader(size):
+            yield from batch.to_pylist()
+
+
+def fetch(con: Connection, query: str, parameters: Any = None) -> list[dict[str, Any]]:
+    return list(stream(con, query, parameters))
+
+
+def scalar(con: Connection, query: str, parameters: Any = None) -> Any:
+    return con.execute(query, parameters).fetchall()[0][0]
+
+
+def fingerprints(con: Connection) -> dict[str, str]:
+    """The fingerprint of every judge that has run here, with a name it ran under."""
+    query = "select fingerprint, min(judge) from lake.judges where fingerprint is not null group by all"
+    return dict(con.execute(query).fetchall())
+
+
+def append_query(
+    con: Connection,
+    lake: Lake,
+    table: Table,
+    run: int,
+    query: str,
+    parameters: Sequence[Any] = (),
+    *,
+    retract: bool = False,
+    seq: int = 1,
+) -> int:
+    """Append a query's rows. Within a run, any new row outranks a retraction."""
+    stamp = f"{run} as run, {-1 if retract else seq} as seq, {retract} as retracted"
+    result = con.sql(f"select {', '.join(table.columns)}, {stamp} from ({query})", params=parameters or None)
+    return lake.write(table, run_id(run), result.to_arrow_reader(group_rows(table)))

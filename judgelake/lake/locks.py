@@ -1,0 +1,118 @@
+"""Locks that keep two commands from doing the same work, and that die with their holder."""
+
+import json
+import os
+import secrets
+import socket
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import filelock
+
+from judgelake.errors import JudgelakeError
+from judgelake.lake.store import Lake
+
+LEASE_SECONDS = 60
+
+
+class Busy(JudgelakeError):
+    pass
+
+
+def hold_changes(lake: Lake) -> AbstractContextManager[None]:
+    """For commands that compare rows with the current ones before they write."""
+    return hold(lake, "changes", "another command that changes data")
+
+
+@contextmanager
+def hold_judges(lake: Lake, names: Mapping[str, str]) -> Iterator[None]:
+    """`names` gives each judge's name by its fingerprint: two names for one judge share their calls."""
+    with ExitStack() as stack:
+        for fingerprint, name in names.items():
+            stack.enter_context(hold(lake, f"judge-{fingerprint}", f'another run of the judge "{name}"'))
+        yield
+
+
+def is_running(lake: Lake, fingerprint: str) -> bool:
+    if not lake.is_local:
+        return bool(_live_leases(lake, f"judge-{fingerprint}"))
+    try:
+        with hold_judges(lake, {fingerprint: ""}):
+            return False
+    except Busy:
+        return True
+
+
+@contextmanager
+def hold(lake: Lake, name: str, holder: str) -> Iterator[None]:
+    """Take a lock or refuse at once. `holder` describes the command that would be in the way."""
+    busy = Busy(f"{holder} is running on this lake. Wait for it to end, then run this again.")
+    with _file_lock(lake, name, busy) if lake.is_local else _lease(lake, name, busy):
+        yield
+
+
+@contextmanager
+def _file_lock(lake: Lake, name: str, busy: Busy) -> Iterator[None]:
+    folder = Path(lake.root, "locks")
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        # The short wait outlasts another command's `is_running`.
+        held = filelock.FileLock(folder / name).acquire(timeout=0.2)
+    except filelock.Timeout:
+        raise busy from None
+    with held:
+        yield
+
+
+@contextmanager
+def _lease(lake: Lake, name: str, busy: Busy) -> Iterator[None]:
+    """Object storage has no locks. Each contender writes a lease first and looks for others second."""
+    token = secrets.token_hex(8)
+    released = threading.Event()
+
+    def renew() -> None:
+        lease = {"host": socket.gethostname(), "pid": os.getpid(), "until": time.time() + LEASE_SECONDS}
+        with lake.creating(f"locks/{name}/{token}") as file:
+            file.write(json.dumps(lease).encode())
+
+    def keep_alive() -> None:
+        while not released.wait(LEASE_SECONDS / 4):
+            with suppress(Exception):  # The next renewal comes well before the lease ends.
+                renew()
+
+    renew()
+    renewer = threading.Thread(target=keep_alive, daemon=True)
+    renewer.start()
+    try:
+        if _live_leases(lake, name) - {token}:
+            raise busy
+        yield
+    finally:
+        released.set()
+        renewer.join()
+        with suppress(Exception):  # A lease left behind expires.
+            lake.remove(f"locks/{name}/{token}")
+
+
+def _live_leases(lake: Lake, name: str) -> set[str]:
+    live = set()
+    for token in lake.listing(f"locks/{name}"):
+        with suppress(FileNotFoundError):
+            lease = json.loads(lake.read(f"locks/{name}/{token}"))
+            died_here = lease["host"] == socket.gethostname() and not _is_alive(lease["pid"])
+            if lease["until"] > time.time() and not died_here:
+                live.add(token)
+    return live
+
+
+def _is_alive(pid: int) -> bool:
+    try:
+        os.kill(pid, 0)
+    except ProcessLookupError:
+        return False
+    except PermissionError:
+        pass
+    return True

@@ -1,0 +1,191 @@
+"""Every table of the lake, declared once. docs/lake.md explains them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import pyarrow as pa
+
+FORMAT_VERSION = 1
+
+TEXT, INT, BIGINT, FLOAT, FLAG = pa.string(), pa.int32(), pa.int64(), pa.float64(), pa.bool_()
+NAMES = pa.list_(TEXT)
+CONTENT = pa.list_(pa.struct([("kind", TEXT), ("value", TEXT), ("sha256", TEXT)]))
+
+# Rows are ordered by run, then by `seq` within it, so no clock decides which one is newest.
+BOOKKEEPING = {"run": BIGINT, "seq": BIGINT, "retracted": FLAG}
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """`grain` identifies what a newer row replaces.
+
+    In a `grouped` table several rows share a grain, and are written and replaced together.
+    """
+
+    name: str
+    grain: dict[str, pa.DataType]
+    values: dict[str, pa.DataType]
+    grouped: bool = False
+
+    @property
+    def columns(self) -> list[str]:
+        return [*self.grain, *self.values]
+
+    @cached_property
+    def schema(self) -> pa.Schema:
+        return pa.schema({**self.grain, **self.values, **BOOKKEEPING})
+
+
+_JUDGE = {"judge": TEXT, "judge_version": TEXT}
+# `origin` is `call` for our own calls, `parsed` for an imported reply and `given` for an imported value.
+_READING = {"status": TEXT, "origin": TEXT, "call_id": BIGINT, "call_key": TEXT}
+
+PROMPTS = Table(
+    "prompts",
+    {"dataset": TEXT, "prompt_id": TEXT},
+    {
+        "task": TEXT,
+        "source": TEXT,
+        "category": TEXT,
+        "benchmark": TEXT,
+        "content": CONTENT,
+        "content_hash": TEXT,
+        "reference": CONTENT,
+        "metadata": TEXT,
+    },
+)
+RESPONSES = Table(
+    "responses",
+    {"dataset": TEXT, "response_id": TEXT},
+    {
+        "prompt_id": TEXT,
+        "role": TEXT,
+        "generator": TEXT,
+        "content": CONTENT,
+        "content_hash": TEXT,
+        "correct": FLAG,
+        "quality": FLOAT,
+        "parent_id": TEXT,
+        "call_id": BIGINT,
+        "metadata": TEXT,
+    },
+)
+PAIRS = Table(
+    "pairs",
+    {"dataset": TEXT, "pair_id": TEXT},
+    {
+        "prompt_id": TEXT,
+        "response_a_id": TEXT,
+        "response_b_id": TEXT,
+        "label": TEXT,
+        "label_origin": TEXT,
+        "labelled_by": NAMES,
+        "role": TEXT,
+        # Pairs that share a prompt need not share these, so each pair keeps its own.
+        "source": TEXT,
+        "category": TEXT,
+        "metadata": TEXT,
+        "easy_side": TEXT,
+    },
+)
+HUMAN_RATINGS = Table(
+    "human_ratings",
+    {"dataset": TEXT, "pair_id": TEXT, "response_id": TEXT, "rater": TEXT, "criterion": TEXT},
+    {"rating": FLOAT, "grade": TEXT, "scale_low": FLOAT, "scale_high": FLOAT, "anonymous": FLAG},
+)
+JUDGES = Table(
+    "judges",
+    _JUDGE,
+    {"kind": TEXT, "mode": TEXT, "model": TEXT, "fingerprint": TEXT, "settings": TEXT, "criteria": TEXT},
+)
+RUNS = Table(
+    "runs",
+    {"run_id": TEXT},
+    {"command": TEXT, "started_at": pa.timestamp("us"), "judgelake_version": TEXT, "details": TEXT},
+)
+SETTINGS = Table("settings", {"name": TEXT}, {"value": TEXT})
+CALLS = Table(
+    "calls",
+    {"call_id": BIGINT},
+    {
+        "call_key": TEXT,
+        "dataset": TEXT,
+        **_JUDGE,
+        "mode": TEXT,
+        "outcome": TEXT,
+        "cause": TEXT,
+        "reply": TEXT,
+        "thinking": TEXT,
+        "input_tokens": BIGINT,
+        "output_tokens": BIGINT,
+        "cost_usd": FLOAT,
+        "latency_s": FLOAT,
+        "input_truncated": FLAG,
+        "served_model": TEXT,
+        "conversions": NAMES,
+    },
+)
+JUDGMENTS = Table(
+    "judgments",
+    {"dataset": TEXT, "pair_id": TEXT, **_JUDGE, "shown_order": TEXT, "sample": INT, "criterion": TEXT},
+    {
+        "verdict": TEXT,
+        "given_verdict": TEXT,
+        "confidence": FLOAT,
+        "score_first": FLOAT,
+        "score_second": FLOAT,
+        **_READING,
+    },
+)
+SCORES = Table(
+    "scores",
+    # One question can yield many criteria or steps, and how many is known only from its reply.
+    {"dataset": TEXT, "response_id": TEXT, **_JUDGE, "sample": INT, "question": TEXT},
+    {"criterion": TEXT, "step": INT, "step_count": INT, "score": FLOAT, **_READING},
+    grouped=True,
+)
+CHOICES = Table(
+    "choices",
+    {"dataset": TEXT, "prompt_id": TEXT, **_JUDGE, "sample": INT},
+    {"shown": NAMES, "picked_id": TEXT, "given_credit": FLOAT, **_READING},
+)
+MATCHES = Table(
+    "matches",
+    {"dataset": TEXT, "prompt_id": TEXT, **_JUDGE, "n": INT},
+    {
+        "seed": BIGINT,
+        "entrants": NAMES,
+        "round": INT,
+        "pair_id": TEXT,
+        "winner_id": TEXT,
+        "by_coin": FLAG,
+        "is_final": FLAG,
+    },
+    grouped=True,
+)
+REPORTED_SCORES = Table(
+    "reported_scores",
+    {"dataset": TEXT, **_JUDGE, "subset": TEXT},
+    {"benchmark": TEXT, "value": FLOAT},
+)
+
+# Files are listed in this order, the reverse of the order they are written in, so that a snapshot
+# taken during a run holds the call behind each of its readings.
+TABLES = {
+    table.name: table
+    for table in (
+        RUNS,
+        REPORTED_SCORES,
+        MATCHES,
+        CHOICES,
+        SCORES,
+        JUDGMENTS,
+        HUMAN_RATINGS,
+        PAIRS,
+        RESPONSES,
+        PROMPTS,
+        CALLS,
+        JUDGES,
+        SETTINGS,
+    )
+}

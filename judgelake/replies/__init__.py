@@ -1,0 +1,1 @@
+"""Reading verdicts and scores out of saved replies."""

@@ -1,0 +1,1 @@
+"""Facts and marts: built from the lake by dbt, published as Parquet."""

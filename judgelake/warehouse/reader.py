@@ -1,0 +1,71 @@
+"""Reading facts and marts. A reader takes no lock, and stays on one build."""
+
+from __future__ import annotations
+
+import json
+import os
+from typing import TYPE_CHECKING, Any
+
+from judgelake.errors import InputError, suggest
+from judgelake.warehouse import builds
+from judgelake.workspace import Workspace
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from judgelake.lake.current import Connection
+
+
+class NotBuilt(InputError):
+    pass
+
+
+class Warehouse:
+    """The workspace's latest build. Make a new one to see a later build."""
+
+    def __init__(self, workspace: str | os.PathLike[str] | None = None) -> None:
+        found = Workspace.locate(workspace)
+        folder = builds.current(found.warehouse)
+        if folder is None:
+            raise NotBuilt(f"nothing has been built in {found.root}. Run `judgelake build`.")
+        self.folder = folder
+
+    def tables(self) -> list[str]:
+        return sorted(path.stem for path in self.folder.glob("*.parquet"))
+
+    def table(self, name: str) -> pd.DataFrame:
+        """A fact or mart, by its name."""
+        if name not in self.tables():
+            raise InputError(f'there is no fact or mart "{name}". {suggest(name, self.tables())}')
+        return self.sql(f"select * from {name} order by all")
+
+    def sql(self, query: str, parameters: Any = None) -> pd.DataFrame:
+        """A DuckDB query over facts and marts by their bare names, with `?` or `$name` for each parameter."""
+        from judgelake.lake.current import scratch_database
+
+        with scratch_database() as con:
+            create_views(con, self, query)
+            return con.execute(query, parameters).df()
+
+
+def create_views(con: Connection, warehouse: Warehouse, query: str | None = None) -> None:
+    """Each view costs a look at its file, so a query that names its tables gets only those."""
+    from judgelake.lake.current import read_parquet
+
+    names = warehouse.tables()
+    for name in [name for name in names if name in (query or "").lower()] or names:
+        con.execute(f"create view {name} as from {read_parquet([str(warehouse.folder / f'{name}.parquet')])}")
+
+
+def details(warehouse: Warehouse, name: str = "build") -> dict[str, Any] | None:
+    """What was recorded beside a build: `build` always, and `checks` once it has been checked."""
+    try:
+        found: dict[str, Any] = json.loads((warehouse.folder / f"{name}.json").read_text(encoding="utf-8"))
+    except FileNotFoundError:
+        return None
+    return found
+
+
+def read_mart(name: str, workspace: str | os.PathLike[str] | None = None) -> pd.DataFrame:
+    """One fact or mart of the workspace's latest build."""
+    return Warehouse(workspace).table(name)
