@@ -1,0 +1,202 @@
+"""What a format writes to: prompts, responses, pairs, ratings and readings, each from a numbered row."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from ingest.options import Options
+from ingest.reading import columns as naming
+from ingest.reading.columns import Columns
+from ingest.reading.content import ContentReader
+from ingest.reading.media import Media
+from ingest.reading.problems import BadFile, BadRow, check_nesting
+from ingest.reading.row import Dialect, Row, label_key
+from ingest.reading.source import Source
+from ingest.staging import Staging
+from judgelake.content import Content, content_hash, identity, to_parts
+from judgelake.errors import InputError
+from judgelake.hashing import canonical, derived_id
+from judgelake.lake.current import Connection
+
+_LABELS = {"a": "A", "b": "B", "tie": "tie", "none": ""}
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    detect: Callable[[Source, Options], bool]
+    load: Callable[[Source, "Batch"], None]
+    dataset: str | None = None
+    # A benchmark's own files come first in a command, so that result files can refer to them.
+    holds_results: bool = False
+
+
+class Batch:
+    def __init__(self, dataset: str, options: Options, lake: Connection, scratch: Path) -> None:
+        self.dataset, self.options, self.lake = dataset, options, lake
+        self.staging, self.media = Staging(scratch), Media(options, scratch)
+        self.sources: list[Source] = []
+        self.notes: Counter[str] = Counter()
+        self.judges: dict[str, dict[str, Any]] = {}
+        self.mapped: set[str] = set()
+        # Lets a format remember something from one file to the next.
+        self.memory: dict[str, Any] = {}
+        self._row = 0
+        if unknown := [side for side in options.labels.values() if side.lower() not in _LABELS]:
+            raise InputError(f'--labels maps a value to "{unknown[0]}". Use A, B, tie or none.')
+        self._labels = {label_key(value): _LABELS[side.lower()] for value, side in options.labels.items()}
+
+    def begin(self, source: Source) -> None:
+        self.sources.append(source)
+        self.content = ContentReader(self.media, source.path.parent)
+        self.dialect = Dialect(self._labels, self.options.decimal, source.separator == ";")
+
+    def note(self, message: str) -> None:
+        """Said once at the end. "{n}" in the message becomes the number of times it was noted."""
+        self.notes[message] += 1
+
+    def each(self, items: Iterable[tuple[int, Any]], load: Callable[[Any], None]) -> None:
+        """A bad row is recorded and the rest go on, so that all problems are reported together."""
+        for self._row, item in items:
+            try:
+                if isinstance(item, BadRow):
+                    raise item
+                load(item)
+            except BadRow as problem:
+                self.add("problems", {"reason": str(problem)})
+            except orjson.JSONEncodeError as error:
+                self.add("problems", {"reason": f"it holds text or a number that cannot be stored ({error})"})
+
+    def each_row(
+        self, source: Source, columns: Columns, load: Callable[[Row], None], quiet: bool = False
+    ) -> None:
+        """Rows under our column names. JSON rows need not all have the same keys."""
+        self.columns = known = naming.resolve(source.columns, columns, self.options.map)
+        self.mapped |= {
+            ours
+            for ours, name in self.options.map.items()
+            if naming.squeezed(name) == naming.squeezed(known.get(ours, ""))
+        }
+        if not quiet and (
+            ignored := [name for name in source.columns if name and name not in known.values()]
+        ):
+            source.notes.append(f"these columns were not read: {', '.join(ignored[:20])}")
+        layouts: dict[tuple[str, ...], list[tuple[str, str]]] = {}
+
+        def renamed(values: dict[str, Any]) -> None:
+            keys = tuple(values)
+            if (layout := layouts.get(keys)) is None:
+                try:
+                    layout = layouts[keys] = list(naming.resolve(keys, columns, self.options.map).items())
+                except BadFile as problem:
+                    raise BadRow(str(problem)) from None
+            load(Row({ours: values[name] for ours, name in layout}, self.dialect))
+
+        self.each(source.records(), renamed)
+
+    def row(self, values: Any, what: str = "it") -> Row:
+        if not isinstance(values, dict):
+            raise BadRow(f"{what} is missing, or is not a JSON object")
+        return Row(values, self.dialect)
+
+    def add(self, table: str, row: dict[str, Any]) -> None:
+        row["_file"], row["_row"] = len(self.sources) - 1, self._row
+        self.staging.add(table, row)
+
+    def prompt(
+        self,
+        task: str,
+        content: Content | None,
+        prompt_id: str | None = None,
+        *,
+        reference: Content | None = None,
+        metadata: Any = None,
+        **values: Any,
+    ) -> str:
+        prompt_id = prompt_id or derived_id(task, identity(content or Content()))
+        row = {"prompt_id": prompt_id, "task": task, "reference": to_parts(reference or None), **values}
+        self.add("prompts", {**row, **_stored(content), "metadata": metadata_text(metadata)})
+        return prompt_id
+
+    def response(
+        self,
+        prompt_id: str,
+        content: Content | None,
+        generator: str | None,
+        response_id: str | None = None,
+        *,
+        role: str = "side",
+        metadata: Any = None,
+        **values: Any,
+    ) -> str:
+        response_id = response_id or derived_id(prompt_id, generator, identity(content or Content()))
+        row = {
+            "response_id": response_id,
+            "prompt_id": prompt_id,
+            "role": role,
+            "generator": generator,
+            **values,
+        }
+        self.add("responses", {**row, **_stored(content), "metadata": metadata_text(metadata)})
+        return response_id
+
+    def pair(
+        self,
+        pair_id: str | None,
+        prompt_id: str,
+        sides: Iterable[str],
+        label: str | None,
+        origin: str | None,
+        *,
+        metadata: Any = None,
+        **values: Any,
+    ) -> str:
+        a, b = sides
+        pair_id = pair_id or derived_id(prompt_id, a, b)
+        if self.options.no_labels:
+            label, values = None, {**values, "states_label": True}
+        if label is None:
+            values["labelled_by"] = None
+        row = {
+            "pair_id": pair_id,
+            "prompt_id": prompt_id,
+            "response_a_id": a,
+            "response_b_id": b,
+            "label": label,
+            "label_origin": label and (origin or self.options.label_origin or "unspecified"),
+            "role": "benchmark" if label else "candidate",
+            "metadata": metadata_text(metadata),
+        }
+        self.add("pairs", {"states_label": True, **row, **values})
+        return pair_id
+
+    def judge(self, named: str | None, mode: str, criteria: Iterable[Mapping[str, Any]] = ()) -> str:
+        """The author of an imported reading."""
+        name = self.options.judge or named
+        if name is None:
+            raise BadRow("it names no judge. Give --judge NAME")
+        if name not in self.judges:
+            self.judges[name] = {"mode": mode, "criteria": list(criteria)}
+        return name
+
+
+def _stored(content: Content | None) -> dict[str, Any]:
+    return {"content": to_parts(content), "content_hash": content_hash(content)}
+
+
+def metadata_text(metadata: Any) -> str | None:
+    """Metadata is kept as JSON. Text that is not JSON is kept as a JSON string."""
+    if isinstance(metadata, str):
+        try:
+            metadata = (
+                json.loads(metadata) if metadata.lstrip()[:1] in ("{", "[") else metadata.strip() or None
+            )
+        except (ValueError, RecursionError):
+            pass
+    check_nesting(metadata)
+    return None if metadata is None else canonical(json.loads(json.dumps(metadata, default=str)))

@@ -1,0 +1,96 @@
+"""Every format, most particular first. A new one is one module and one entry here."""
+
+from collections.abc import Sequence
+
+from ingest.batch import Batch, Format
+from ingest.formats import candidates, mmrb2, pairs, readings, rewardbench, rover, unigenbench, unireditbench
+from ingest.options import Options
+from ingest.paths import File
+from ingest.reading.source import Source
+from judgelake.errors import InputError, suggest
+
+_BENCHMARK_TABLES = [mmrb2.HUB, *rover.TABLES, unigenbench.TABLE, unireditbench.TABLE]
+_OWN_TABLES = [
+    pairs.BY_SIDE,
+    pairs.BY_CHOICE,
+    readings.RATINGS,
+    candidates.CANDIDATES,
+    readings.SCORES,
+    readings.VERDICTS,
+    pairs.WITHOUT_CONTENT,
+]
+_TABLES = [*_BENCHMARK_TABLES, *_OWN_TABLES, candidates.PROMPTS]
+_FORMATS = [
+    mmrb2.PAIRS,
+    mmrb2.JUDGEMENTS,
+    *rewardbench.FORMATS,
+    *rover.RESULTS,
+    *(t.as_format() for t in _TABLES),
+]
+NAMES = list(dict.fromkeys(kind.name for kind in _FORMATS))
+
+
+def _is_allowed(name: str, options: Options) -> bool:
+    if options.format is None:
+        return name != candidates.PROMPTS.name
+    if options.format not in NAMES:
+        raise InputError(f'there is no format "{options.format}". {suggest(options.format, NAMES)}')
+    return name == options.format or name.rpartition("-")[0] == options.format
+
+
+def detect(source: Source, options: Options) -> Format | None:
+    found = [kind for kind in _FORMATS if _is_allowed(kind.name, options) and kind.detect(source, options)]
+    if found and found[0].name in ("verdicts", "candidates") and options.format is None:
+        return _most_likely(found, source, options)
+    return found[0] if found else None
+
+
+def _most_likely(found: list[Format], source: Source, options: Options) -> Format | None:
+    """Some columns fit two formats, and the wrong one would load without complaint."""
+    as_pairs = pairs.BY_SIDE.present(source.columns, options)
+    if found[0].name == "candidates":
+        # Half of a pairs file, whose other columns need --map.
+        return None if any(name.endswith(("_a", "_b")) for name in as_pairs) else found[0]
+    # "id, winner" is a list of labels unless something names a judge.
+    of_judge = {"judge", "order", "reply"} & {*readings.VERDICTS.present(source.columns, options)}
+    return found[-1] if not (of_judge or options.judge) else found[0]
+
+
+def score_header(options: Options, names: Sequence[str]) -> tuple[bool, int]:
+    tables = [table for table in _TABLES if _is_allowed(table.name, options)] or _TABLES
+    return max((not table.missing(names, options), len(table.present(names, options))) for table in tables)
+
+
+def why_unknown(source: Source, options: Options) -> str:
+    names = [name for name in source.columns if name]
+    if not names:
+        return "it has no rows"
+    tables = [table for table in _TABLES if table.name == options.format] or _OWN_TABLES
+    lacking = [table for table in tables if table.missing(names, options)]
+    columns = ", ".join(name[:40] for name in names[:30])
+    if not lacking or (options.format and tables is _OWN_TABLES):
+        return f"it is not in the format {options.format}. Its columns are: {columns}"
+    nearest = max(lacking, key=lambda table: len(table.present(names, options)))
+    missing = [need.split("|") for need in nearest.missing(names, options)]
+    return (
+        f"as {nearest.name} it lacks {' and '.join(' or '.join(need[:2]) for need in missing)}. "
+        f"Its columns are: {columns}. Name yours with --map {missing[0][0]}=COLUMN, or choose another --format"
+    )
+
+
+def unused_mappings(batch: Batch) -> list[str]:
+    ours = {name for table in _TABLES for name in table.columns}
+    return [
+        f'--map {name}={theirs}: no file that takes {name} has a column "{theirs}"'
+        if name in ours
+        else f'--map {name}={theirs}: no format has a column "{name}"; ours comes first. {suggest(name, ours)}'
+        for name, theirs in batch.options.map.items()
+        if name not in batch.mapped
+    ]
+
+
+def without_superseded(files: list[File]) -> list[File]:
+    """MMRB2's built folder also holds the response-only files that it was built from."""
+    paths = {file.path for file in files}
+    built = {file: file.path.with_name(file.path.name.replace("_response_only", "")) for file in files}
+    return [file for file in files if built[file] == file.path or built[file] not in paths]

@@ -1,0 +1,65 @@
+"""Our `candidates` format, with several responses to each prompt, and `prompts`, with none yet."""
+
+from ingest.batch import Batch
+from ingest.formats import prompted
+from ingest.formats.table import TableFormat
+from ingest.reading.problems import BadRow
+from ingest.reading.row import Row
+from judgelake.answers import is_correct
+
+
+def _load_candidate(row: Row, batch: Batch) -> None:
+    response_id = row.word("id")
+    prompt, [response] = prompted.contents(row, batch, [("response", "image", "video")])
+    if prompt is None and row.word("prompt_id") is None:
+        raise BadRow("it has neither a prompt nor a prompt_id")
+    if not response and ("image" in row or "video" in row):
+        raise BadRow("it has neither a response nor an image")
+    if response_id is None and ("id" in row or response is None):
+        raise BadRow("id is empty")
+    correct = row.flag("correct")
+    if correct is None and response is not None and batch.options.match_answers:
+        correct = is_correct(response.text, row.required("reference"), prompt.text if prompt else "")
+    elif correct is None and row.get("reference") and row.get("quality") is None:
+        batch.note(
+            "{n} candidates have a reference but are not marked. --match-answers marks them by final answer"
+        )
+    prompt_id = prompted.add_prompt(row, batch, prompt, row.word("prompt_id"))
+    known = {"correct": correct, "quality": row.number("quality"), "metadata": row.get("metadata")}
+    batch.response(prompt_id, response, row.word("model"), response_id, role="candidate", **known)
+
+
+def _load_prompt(row: Row, batch: Batch) -> None:
+    prompt, _ = prompted.contents(row, batch, [])
+    if prompt is None:
+        raise BadRow("prompt is empty")
+    prompted.add_prompt(row, batch, prompt, row.word("prompt_id"))
+
+
+CANDIDATES = TableFormat(
+    "candidates",
+    {
+        **prompted.COLUMNS,
+        "id": ("response_id", "candidate_id"),
+        "response": ("answer", "output", "completion", "solution", "generation"),
+        "image": ("images", "response_image"),
+        "video": (),
+        "model": ("generator", "model_name"),
+        "correct": ("is_correct",),
+        "quality": (),
+    },
+    ["prompt|prompt_id|prompt_image response|image|video", "id prompt|prompt_id correct|quality|model"],
+    _load_candidate,
+)
+# Any file with a prompt column would pass for this, so it is read only on --format prompts.
+PROMPTS = TableFormat(
+    "prompts",
+    {
+        **prompted.COLUMNS,
+        "prompt_id": ("id", "problem_id"),
+        "prompt_image": (*prompted.COLUMNS["prompt_image"], "image"),
+        "reference": (*prompted.COLUMNS["reference"], "answer"),
+    },
+    ["prompt"],
+    _load_prompt,
+)

@@ -1,0 +1,47 @@
+"""Formats that are told apart by their columns."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+
+from ingest.batch import Batch, Format
+from ingest.options import Options
+from ingest.reading.columns import Columns, resolve
+from ingest.reading.row import Row
+from ingest.reading.source import Source
+
+
+@dataclass(frozen=True)
+class TableFormat:
+    name: str
+    columns: Columns
+    # Any one of these sets of columns is enough. "a|b" is either column.
+    needs: Sequence[str]
+    load_row: Callable[[Row, Batch], None]
+    dataset: str | None = None
+    holds_results: bool = False
+
+    def present(self, names: Sequence[str], options: Options) -> Collection[str]:
+        return resolve(names, self.columns, options.map, strict=False)
+
+    def missing(self, names: Sequence[str], options: Options) -> list[str]:
+        present = self.present(names, options)
+        gaps = [
+            [need for need in needs.split() if not any(n in present for n in need.split("|"))]
+            for needs in self.needs
+        ]
+        return gaps[0] if all(gaps) else []
+
+    def as_format(self) -> Format:
+        def load(source: Source, batch: Batch) -> None:
+            batch.each_row(
+                source, self.columns, lambda row: self.load_row(row, batch), quiet=bool(self.dataset)
+            )
+
+        def detect(source: Source, options: Options) -> bool:
+            return not self.missing(source.columns, options)
+
+        return Format(self.name, detect, load, self.dataset, self.holds_results)
+
+
+def exactly(*names: str) -> Columns:
+    return dict.fromkeys(names, ())

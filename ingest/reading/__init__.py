@@ -1,0 +1,1 @@
+"""The shared reader behind every format."""

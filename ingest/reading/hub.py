@@ -1,0 +1,49 @@
+"""Datasets on the Hugging Face hub, as hf://OWNER/NAME or hf://OWNER/NAME/PATH."""
+
+import fnmatch
+from pathlib import Path
+
+from ingest.reading.source import SUFFIXES
+from judgelake.environment import keep_quiet
+from judgelake.errors import InputError, JudgelakeError
+
+# These repositories hold more than the benchmark itself.
+_BENCHMARK_FILES = {
+    "allenai/reward-bench": "*filtered*.parquet",
+    "allenai/reward-bench-2": "*test*.parquet",
+    "rl-research/multimodal-rewardbench-2": "*.parquet",
+}
+
+
+def download(address: str) -> list[tuple[Path, str]]:
+    """Each data file's place in the local cache, and its address."""
+    keep_quiet()
+    import huggingface_hub
+    from huggingface_hub.errors import HFValidationError, RepositoryNotFoundError
+
+    parts = address.removeprefix("hf://").removeprefix("datasets/").strip("/").split("/")
+    if len(parts) < 2:
+        raise InputError(f"{address} is not of the form hf://OWNER/NAME.")
+    repository, inside = "/".join(parts[:2]), "/".join(parts[2:])
+    patterns = (inside, f"{inside}/*") if inside else (_BENCHMARK_FILES.get(repository, "*"),)
+    try:
+        listed = huggingface_hub.list_repo_files(repository, repo_type="dataset")
+        names = [
+            name
+            for name in sorted(listed)
+            if name.removesuffix(".gz").endswith(SUFFIXES) and any(fnmatch.fnmatch(name, p) for p in patterns)
+        ]
+        names = [name for name in names if name.endswith(".parquet")] or names
+        paths = [huggingface_hub.hf_hub_download(repository, name, repo_type="dataset") for name in names]
+    except (RepositoryNotFoundError, HFValidationError):
+        raise InputError(
+            f"the hub has no dataset {repository} that you may read. Check the name, or set HF_TOKEN."
+        ) from None
+    except Exception as error:  # The hub client passes on its HTTP library's errors.
+        reason = (str(error).strip() or type(error).__name__).splitlines()[0]
+        raise JudgelakeError(
+            f"cannot download {address}: {reason} Check the connection, or ingest a local copy."
+        ) from None
+    if not names:
+        raise InputError(f"{address} holds no data file. Check the path.")
+    return [(Path(path), f"hf://{repository}/{name}") for path, name in zip(paths, names, strict=True)]

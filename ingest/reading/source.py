@@ -1,0 +1,151 @@
+"""A file or a sheet as named columns and numbered rows, whatever it was saved as."""
+
+import itertools
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ingest.reading import grids, json_files
+from ingest.reading.encoding import decompressed, detect_encoding
+from ingest.reading.grids import Record, Scorer
+from ingest.reading.problems import BadFile, BadRow
+
+SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx")
+
+
+@dataclass(eq=False)
+class Source:
+    path: Path
+    name: str
+    columns: list[str]
+    records: Callable[[], Iterator[Record]]
+    # The whole file, where it is one JSON object.
+    document: dict[str, Any] | None = None
+    separator: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def stem(self) -> str:
+        return stem_of(self.path)
+
+
+def stem_of(path: Path) -> str:
+    return Path(path.name.removesuffix(".gz").removesuffix(".GZ")).stem
+
+
+def open_sources(path: Path, name: str, scorer: Scorer, scratch: Path) -> list[Source]:
+    """The type comes from the bytes, not the name. A workbook gives one source per sheet."""
+    plain = decompressed(path, scratch)
+    with plain.open("rb") as file:
+        magic = file.read(4)
+    if magic == b"PAR1":
+        return [_parquet(path, plain, name)]
+    if magic == b"PK\x03\x04":
+        return _sheets(path, plain, name, scorer)
+    if magic == b"\xd0\xcf\x11\xe0":
+        raise BadFile("it is an old or password-protected Excel file. Save it as xlsx or CSV")
+    encoding = detect_encoding(plain)
+    source = _text(path, plain, name, encoding, scorer)
+    if encoding == "cp1252":
+        source.notes.append("it is not UTF-8, and was read as Windows-1252")
+    return [source]
+
+
+def _text(path: Path, plain: Path, name: str, encoding: str, scorer: Scorer) -> Source:
+    with plain.open(encoding=encoding) as file:
+        head = file.read(2**16).lstrip()
+    if not head:
+        raise BadFile("it is empty")
+    if head.startswith("version https://git-lfs"):
+        raise BadFile("it is a Git LFS pointer, not the data. Run `git lfs pull`")
+    named_json = ".json" in path.name.lower()
+    if head[0] == "[" and (named_json or head[1:].lstrip()[:1] in ("{", "]")):
+        return _of_records(path, name, partial(json_files.array_records, plain, encoding))
+    if (head[0] == "{" or named_json) and json_files.is_json_lines(plain, encoding):
+        return _of_records(path, name, partial(json_files.line_records, plain, encoding))
+    if head[0] == "{" or named_json:
+        found = json_files.objects(plain, encoding)
+        if not isinstance(found[0], dict):
+            raise BadFile("it holds no JSON objects")
+        source = _of_records(path, name, partial(json_files.document_records, found))
+        source.document = found[0] if len(found) == 1 else None
+        return source
+    grid, header = grids.sniff(plain, encoding, scorer)
+    return Source(
+        path, name, header.names, lambda: grids.records(grid.rows(), header), separator=grid.separator
+    )
+
+
+def _of_records(path: Path, name: str, records: Callable[[], Iterator[Record]]) -> Source:
+    head = list(itertools.islice(records(), 1000))
+    columns = {key: None for _, row in head if isinstance(row, dict) for key in row}
+    if head and isinstance(problem := head[0][1], BadRow) and not columns:
+        raise BadFile(str(problem), head[0][0])
+    return Source(path, name, list(columns), records)
+
+
+def _sheets(path: Path, plain: Path, name: str, scorer: Scorer) -> list[Source]:
+    headers = {
+        sheet: grids.find_header(grids.sheet_rows(plain, sheet), scorer) for sheet in grids.sheet_names(plain)
+    }
+    if not any(header.names for header in headers.values()):
+        raise BadFile("it is empty")
+    chosen = [sheet for sheet, header in headers.items() if header.score[0]]
+    chosen = chosen or [max(headers, key=lambda sheet: headers[sheet].score)]
+
+    def records(sheet: str) -> Iterator[Record]:
+        return grids.records(grids.sheet_rows(plain, sheet), headers[sheet])
+
+    sources = [
+        Source(
+            path,
+            f"{name}, sheet {sheet}" if len(headers) > 1 else name,
+            headers[sheet].names,
+            partial(records, sheet),
+        )
+        for sheet in chosen
+    ]
+    sources[0].notes += [
+        f'the sheet "{sheet}" is in no known format, and was skipped'
+        for sheet in headers
+        if sheet not in chosen
+    ]
+    return sources
+
+
+def _parquet(path: Path, plain: Path, name: str) -> Source:
+    try:
+        schema = pq.read_schema(plain)
+    except (pa.ArrowException, OSError) as error:
+        raise BadFile(f"it is a damaged Parquet file ({error})") from None
+    # Hugging Face stores a class label as an index, and its names in the schema.
+    features = (
+        json.loads((schema.metadata or {}).get(b"huggingface", b"{}")).get("info", {}).get("features", {})
+    )
+    classes = {
+        column: dict(enumerate(feature["names"]))
+        for column, feature in features.items()
+        if isinstance(feature, dict) and feature.get("_type") == "ClassLabel" and column in schema.names
+    }
+
+    def records() -> Iterator[Record]:
+        numbers = itertools.count(1)
+        try:
+            with pq.ParquetFile(plain, pre_buffer=False, buffer_size=2**20) as file:
+                size = sum(file.metadata.row_group(i).total_byte_size for i in range(file.num_row_groups))
+                for batch in file.iter_batches(
+                    max(1, min(4096, 2**25 * file.metadata.num_rows // (size + 1)))
+                ):
+                    for row in batch.to_pylist():
+                        row.update((column, names.get(row[column])) for column, names in classes.items())
+                        yield next(numbers), row
+        except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+            raise BadFile(f"the Parquet data is damaged ({error})", next(numbers)) from None
+
+    return Source(path, name, schema.names, records)
