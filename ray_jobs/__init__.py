@@ -1,0 +1,1 @@
+"""Plan the missing calls, fan them out on Ray, save the replies."""

@@ -1,0 +1,71 @@
+"""Limits that hold for a whole run. Only the driver starts calls, so no worker can exceed them."""
+
+import random
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+MAX_BACKOFF_SECONDS = 60
+
+
+def backoff(attempt: int) -> float:
+    ceiling = min(MAX_BACKOFF_SECONDS, 0.5 * 2 ** min(attempt, 16))
+    return float(random.uniform(ceiling / 2, ceiling))
+
+
+class Throttle:
+    """One judge's concurrency, requests per minute, and pause after a 429."""
+
+    def __init__(self, concurrency: int, requests_per_minute: float | None) -> None:
+        self._concurrency = concurrency
+        self._window = float(concurrency)
+        self._gap = 60 / requests_per_minute if requests_per_minute else 0.0
+        self._paused_until = 0.0
+        self._next_start = 0.0
+
+    @property
+    def window(self) -> int:
+        return int(self._window)
+
+    @property
+    def opens_at(self) -> float:
+        return max(self._paused_until, self._next_start)
+
+    def started(self, now: float) -> None:
+        # Keeping to the schedule makes up for a late wake-up, without saving up for a burst.
+        self._next_start = max(self._next_start, now - min(self._gap, 0.005)) + self._gap
+
+    def succeeded(self) -> None:
+        self._window = min(self._concurrency, self._window + 0.25)
+
+    def rate_limited(self, now: float, seconds: float) -> None:
+        if now >= self._paused_until:
+            # Otherwise every waiting call would start at once, and be refused again.
+            self._window = max(1.0, self._window / 2)
+        self._paused_until = max(self._paused_until, now + seconds)
+
+
+@dataclass
+class Budget:
+    """Shared by all judges. A call in flight is counted at its judge's mean cost so far."""
+
+    limit: float | None = None
+    in_flight: dict[str, int] = field(default_factory=lambda: defaultdict(int))
+    _spent: dict[str, float] = field(default_factory=lambda: defaultdict(float))
+    _paid: dict[str, int] = field(default_factory=lambda: defaultdict(int))
+
+    @property
+    def spent(self) -> float:
+        return sum(self._spent.values())
+
+    def charge(self, judge: str, cost: float) -> None:
+        self._spent[judge] += cost
+        self._paid[judge] += 1
+
+    def is_spent(self) -> bool:
+        return self.limit is not None and self.spent >= self.limit - 1e-12
+
+    def is_committed(self) -> bool:
+        if self.limit is None:
+            return False
+        pending = sum(self._spent[judge] / paid * self.in_flight[judge] for judge, paid in self._paid.items())
+        return self.spent + pending >= self.limit - 1e-12
