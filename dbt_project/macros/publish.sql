@@ -1,0 +1,20 @@
+{#- Copy facts and marts into a new folder and move the pointer to it, but only after a whole, clean build. -#}
+{% macro publish(results) %}
+    {% if execute %}
+        {% set published = graph.nodes.values()
+            | selectattr("resource_type", "equalto", "model")
+            | selectattr("tags", "equalto", ["published"]) | list %}
+        {% set built = results | selectattr("status", "equalto", "success")
+            | map(attribute="node.unique_id") | list %}
+        {% set failed = results | selectattr("status", "in", ["error", "fail", "skipped"]) | list %}
+        {% if failed or published | rejectattr("unique_id", "in", built) | list %}
+            {% do log("Nothing was published: that takes a build of every model, without errors.", info=true) %}
+        {% else %}
+            {% set folder = run_query("select judgelake_new_build()").columns[0][0] | replace("'", "''") %}
+            {% for model in published %}
+                copy {{ model.relation_name }} to '{{ folder }}/{{ model.name }}.parquet' (format parquet);
+            {% endfor %}
+            select judgelake_publish('{{ folder }}');
+        {% endif %}
+    {% endif %}
+{% endmacro %}

@@ -1,0 +1,80 @@
+with slots as (
+    select
+        *,
+        case
+            when votes_a > greatest(votes_b, votes_tie) then 'A'
+            when votes_b > greatest(votes_a, votes_tie) then 'B'
+            when votes_a + votes_b + votes_tie > 0 then 'tie'
+        end as commonest
+    from {{ ref("int_slots") }}
+),
+
+pairs as (
+    select * from {{ ref("fct_pairs") }}
+),
+
+judges as (
+    select * from {{ ref("dim_judges") }}
+),
+
+per_pair as (
+    select
+        dataset,
+        pair_id,
+        judge,
+        judge_version,
+        bool_or(shown_order = 'none') as is_pointwise,
+        {{ count_where("attempts > 0") }} as slots,
+        coalesce(sum(votes_a / nullif(attempts, 0)), 0) as for_a,
+        coalesce(sum(votes_b / nullif(attempts, 0)), 0) as for_b,
+        coalesce(sum(votes_tie / nullif(attempts, 0)), 0) as for_tie,
+        max(commonest) filter (where shown_order != 'reverse') as forward_verdict,
+        max(commonest) filter (where shown_order != 'forward') as reverse_verdict,
+        max(first_verdict) filter (where shown_order != 'reverse') as first_forward,
+        max(first_verdict) filter (where shown_order != 'forward') as first_reverse,
+        max(first_entry) filter (where shown_order != 'reverse') as forward_entry,
+        max(first_entry) filter (where shown_order = 'reverse') as reverse_entry,
+        {{ total("attempts") }} as attempts,
+        {{ total("attempts - votes_a - votes_b - votes_tie") }} as unusable,
+        {{ total("unsupported") }} as unsupported,
+        {{ total("errors") }} as errors,
+        avg(if(shown_order = 'none', 1, 2) * price_usd) as price_usd,
+        avg(latency_s) as latency_s,
+        bool_or(input_truncated) as input_truncated
+    from slots
+    group by all
+)
+
+select
+    dataset,
+    pair_id,
+    pairs.prompt_id,
+    pairs.task,
+    judge,
+    judge_version,
+    judges.is_current,
+    per_pair.is_pointwise,
+    pairs.label,
+    pairs.label is not null and not coalesce(list_contains(pairs.labelled_by, judge), false) as is_scored,
+    per_pair.slots,
+    case pairs.label when 'A' then per_pair.for_a when 'B' then per_pair.for_b when 'tie' then per_pair.for_tie end
+        as correct,
+    per_pair.for_a,
+    per_pair.for_b,
+    per_pair.for_tie,
+    per_pair.forward_verdict,
+    per_pair.reverse_verdict,
+    per_pair.first_forward,
+    per_pair.first_reverse,
+    per_pair.forward_entry,
+    per_pair.reverse_entry,
+    per_pair.attempts,
+    per_pair.unusable,
+    per_pair.unsupported,
+    per_pair.errors,
+    per_pair.price_usd,
+    per_pair.latency_s,
+    per_pair.input_truncated
+from per_pair
+inner join pairs using (dataset, pair_id)
+inner join judges using (judge, judge_version)

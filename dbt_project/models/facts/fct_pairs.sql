@@ -1,0 +1,58 @@
+with pairs as (
+    select * from {{ source("lake", "pairs") }}
+    where role != 'match'
+),
+
+prompts as (
+    select * from {{ ref("fct_prompts") }}
+),
+
+responses as (
+    select * from {{ ref("fct_responses") }}
+),
+
+rated as (
+    select * from {{ ref("int_labels_from_ratings") }}
+)
+
+select
+    pairs.dataset,
+    pairs.pair_id,
+    pairs.prompt_id,
+    prompts.task,
+    pairs.source,
+    pairs.category,
+    pairs.role,
+    coalesce(pairs.label, rated.label) as label,
+    coalesce(pairs.label_origin, if(rated.label is null, null, 'human')) as label_origin,
+    pairs.label as given_label,
+    pairs.labelled_by,
+    case
+        when coalesce(pairs.label, rated.label) is not null then null
+        when pairs.easy_side is not null and coalesce(rated.dropped_by = 'too_few_raters', true) then 'easy'
+        else coalesce(rated.dropped_by, 'unrated')
+    end as no_label_reason,
+    pairs.easy_side,
+    coalesce(rated.raters, 0) as raters,
+    rated.mean_rating,
+    rated.majority as majority_vote,
+    case
+        when abs(rated.mean_rating - 3.5) >= 2 then 'strong'
+        when abs(rated.mean_rating - 3.5) >= 1 then 'moderate'
+        when rated.mean_rating is not null then 'slight'
+    end as preference_strength,
+    case a.generator = b.generator when true then 'same' when false then 'different' end as generators,
+    pairs.response_a_id,
+    pairs.response_b_id,
+    a.generator as generator_a,
+    b.generator as generator_b,
+    a.characters as characters_a,
+    b.characters as characters_b,
+    a.images as images_a,
+    b.images as images_b,
+    prompts.has_content and a.content_hash is not null and b.content_hash is not null as has_content
+from pairs
+inner join prompts on pairs.dataset = prompts.dataset and pairs.prompt_id = prompts.prompt_id
+inner join responses as a on pairs.dataset = a.dataset and pairs.response_a_id = a.response_id
+inner join responses as b on pairs.dataset = b.dataset and pairs.response_b_id = b.response_id
+left join rated on pairs.dataset = rated.dataset and pairs.pair_id = rated.pair_id

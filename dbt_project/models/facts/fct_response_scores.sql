@@ -1,0 +1,95 @@
+with scores as (
+    select * from {{ ref("fct_scores") }}
+),
+
+weights as (
+    select
+        *,
+        count(*) over (partition by judge, judge_version) as weighted_criteria
+    from {{ ref("stg_judge_criteria") }}
+    where weight != 0
+),
+
+calls as (
+    select * from {{ ref("stg_calls") }}
+),
+
+{% set keys = "dataset, task, prompt_id, response_id, judge, judge_version, is_current, sample" %}
+
+per_criterion as (
+    select
+        {{ keys }},
+        criterion,
+        {{ worst_status("status") }} as worst,
+        max(score) filter (where step is null) as whole_score,
+        -- A solution with a failed step, or one not judged yet, has no step scores.
+        if(
+            bool_and(status = 'ok') filter (where step is not null) and count(step) >= coalesce(max(step_count), 0),
+            list_transform(
+                list_sort(list(struct_pack(step, score)) filter (where step is not null)), lambda item: item.score
+            ),
+            null
+        ) as step_scores,
+        coalesce(whole_score, {{ mean_of("step_scores") }}) as criterion_score
+    from scores
+    group by all
+),
+
+-- `overall` if the judge gives one; else its declared weights; else its only criterion.
+counted as (
+    select
+        per_criterion.*,
+        bool_or(criterion = 'overall') over by_judge as has_overall,
+        min(criterion) over by_judge = max(criterion) over by_judge as has_one_criterion,
+        if(has_overall or (has_one_criterion and weights.weight is null), 1, weights.weight) as used_weight,
+        if(has_overall or weights.weight is null, 1, weights.weighted_criteria) as criteria_needed
+    from per_criterion
+    left join weights using (judge, judge_version, criterion)
+    window by_judge as (partition by dataset, task, judge, judge_version)
+    qualify used_weight is not null and (criterion = 'overall' or not has_overall)
+),
+
+combined as (
+    select
+        {{ keys }},
+        count(criterion_score) = max(criteria_needed) as is_whole,
+        if(is_whole, 'ok', {{ worst_status("worst") }}) as status,
+        case
+            when not is_whole then null
+            when count(*) = 1 then max(criterion_score * sign(used_weight))
+            else {{ steady("sum(criterion_score * used_weight) / sum(abs(used_weight))") }}
+        end as score,
+        is_whole and count(whole_score) = count(*) as is_outcome,
+        if(count(*) = 1, any_value(step_scores), null) as steps
+    from counted
+    group by all
+),
+
+spent as (
+    select
+        used.dataset,
+        used.response_id,
+        used.judge,
+        used.judge_version,
+        used.sample,
+        if(count(calls.cost_usd) = count(*), sum(calls.cost_usd), null) as cost_usd,
+        sum(calls.latency_s) as latency_s,
+        bool_or(calls.input_truncated) as input_truncated
+    from (select distinct dataset, response_id, judge, judge_version, sample, call_id from scores) as used
+    inner join calls using (call_id)
+    group by all
+)
+
+select
+    {{ keys }},
+    combined.status,
+    combined.score,
+    combined.is_outcome,
+    combined.steps as step_scores,
+    spent.cost_usd as price_usd,
+    spent.latency_s,
+    coalesce(spent.input_truncated, false) as input_truncated
+from combined
+left join spent using (dataset, response_id, judge, judge_version, sample)
+-- Every reading so far is usable, but some are still to come.
+where combined.is_whole or combined.status != 'ok'

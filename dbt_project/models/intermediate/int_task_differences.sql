@@ -1,0 +1,142 @@
+-- Every two judges meet on every pair, so this model works on small integers and names them at the end.
+with results as (
+    select * from {{ ref("fct_pair_results") }}
+    where is_scored and slots > 0
+),
+
+judges as (
+    select
+        *,
+        cast(row_number() over (order by display_name) as integer) as judge_key
+    from {{ ref("dim_judges") }}
+),
+
+pairs as materialized (
+    select
+        dataset,
+        task,
+        pair_id,
+        cast(dense_rank() over (order by dataset, task) as integer) as task_key,
+        cast(dense_rank() over (order by dataset, task, prompt_id) as integer) as prompt_key,
+        cast(row_number() over (order by dataset, task, prompt_id, pair_id) as integer) as pair_key
+    from {{ ref("fct_pairs") }}
+),
+
+keyed as materialized (
+    select
+        pairs.task_key,
+        pairs.prompt_key,
+        pairs.pair_key,
+        judges.judge_key,
+        results.correct as y,
+        cast(results.slots as double) as n,
+        {% for order in ["forward", "reverse"] %}
+            cast(list_position(['A', 'B', 'tie'], results.{{ order }}_verdict) as tinyint) as {{ order }}_code{{ "," if not loop.last }}
+        {% endfor %}
+    from results
+    inner join pairs using (dataset, pair_id)
+    inner join judges using (judge, judge_version)
+),
+
+met as not materialized (
+    select
+        a.task_key,
+        a.prompt_key,
+        a.judge_key as key_a,
+        b.judge_key as key_b,
+        a.y as y_a,
+        a.n as n_a,
+        b.y as y_b,
+        b.n as n_b,
+        a.forward_code as forward_a,
+        b.forward_code as forward_b,
+        a.reverse_code as reverse_a,
+        b.reverse_code as reverse_b
+    from keyed as a
+    inner join keyed as b on a.pair_key = b.pair_key and a.judge_key < b.judge_key
+),
+
+accuracies as materialized (
+    select
+        task_key,
+        key_a,
+        key_b,
+        count(*) as pairs,
+        sum(n_a) as slots_a,
+        sum(n_b) as slots_b,
+        sum(y_a) / sum(n_a) as accuracy_a,
+        sum(y_b) / sum(n_b) as accuracy_b,
+        {{ correlation("y_a / n_a", "y_b / n_b") }} as error_correlation
+    from met
+    group by all
+),
+
+residuals as (
+    select
+        task_key,
+        key_a,
+        key_b,
+        sum((y_a - accuracy_a * n_a) / slots_a - (y_b - accuracy_b * n_b) / slots_b) as residual
+    from met
+    inner join accuracies using (task_key, key_a, key_b)
+    group by task_key, key_a, key_b, prompt_key
+),
+
+spread as (
+    select
+        task_key,
+        key_a,
+        key_b,
+        sum(residual * residual) as squares,
+        count(*) as prompts
+    from residuals
+    group by all
+),
+
+patterns as (
+    select task_key, key_a, key_b, forward_a, forward_b, reverse_a, reverse_b, count(*) as pairs
+    from met
+    group by all
+),
+
+-- Slots in which both gave a usable verdict, order by order.
+verdicts as (
+    select task_key, key_a, key_b, unnest([forward_a, reverse_a]) as code_a, unnest([forward_b, reverse_b]) as code_b, pairs
+    from patterns
+),
+
+agreements as (
+    select
+        task_key,
+        key_a,
+        key_b,
+        sum(pairs) as compared,
+        sum(if(code_a = code_b, pairs, 0)) as agreed,
+        {% for code in [1, 2, 3] %}
+            sum(if(code_a = {{ code }}, pairs, 0)) as a_said_{{ code }},
+            sum(if(code_b = {{ code }}, pairs, 0)) as b_said_{{ code }}{{ "," if not loop.last }}
+        {% endfor %}
+    from verdicts
+    where code_a is not null and code_b is not null
+    group by all
+)
+
+select
+    tasks.dataset,
+    tasks.task,
+    a.display_name as judge_a,
+    b.display_name as judge_b,
+    accuracies.pairs,
+    accuracies.accuracy_a,
+    accuracies.accuracy_b,
+    accuracies.accuracy_a - accuracies.accuracy_b as difference,
+    accuracies.error_correlation,
+    spread.squares,
+    spread.prompts,
+    agreements.* exclude (task_key, key_a, key_b)
+from accuracies
+inner join spread using (task_key, key_a, key_b)
+left join agreements using (task_key, key_a, key_b)
+inner join (select distinct dataset, task, task_key from pairs) as tasks using (task_key)
+inner join judges as a on key_a = a.judge_key
+inner join judges as b on key_b = b.judge_key

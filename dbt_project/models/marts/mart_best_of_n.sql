@@ -1,0 +1,1 @@
+{{ best_of_n_by(["dataset", "task"]) }}

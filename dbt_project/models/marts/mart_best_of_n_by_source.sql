@@ -1,0 +1,6 @@
+with by_source as (
+    {{ best_of_n_by(["dataset", "task", "source"]) }}
+)
+
+select * from by_source
+where source is not null

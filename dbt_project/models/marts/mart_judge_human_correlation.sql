@@ -1,0 +1,78 @@
+with responses as (
+    select * from {{ ref("fct_responses") }}
+),
+
+-- A scale given from high to low, where the low number is best, is turned round.
+people as (
+    select
+        dataset,
+        response_id,
+        criterion,
+        {{ steady("avg(if(scale_low > scale_high, scale_low + scale_high - rating, rating))") }} as rating,
+        min(least(scale_low, scale_high)) as low,
+        max(greatest(scale_low, scale_high)) as high
+    from {{ ref("fct_human_ratings") }}
+    where response_id is not null and fct_human_ratings.rating is not null and is_on_scale is not false
+    group by all
+),
+
+scales as (
+    select * from {{ ref("stg_judge_criteria") }}
+),
+
+readings as (
+    select dataset, response_id, judge, judge_version, criterion, score
+    from {{ ref("fct_scores") }}
+    where is_current and status = 'ok' and step is null and criterion != 'overall'
+    union all
+    select dataset, response_id, judge, judge_version, 'overall' as criterion, score
+    from {{ ref("fct_response_scores") }}
+    where is_current and status = 'ok'
+),
+
+both_sides as (
+    select
+        dataset,
+        responses.task,
+        responses.generator,
+        judge,
+        criterion,
+        people.rating,
+        -- On the raters' scale where both scales are known; otherwise as the judge gave it.
+        {{ steady("avg(coalesce(people.low + (people.high - people.low) * (readings.score - scales.low) / (scales.high - scales.low), readings.score))") }}
+            as score
+    from readings
+    inner join people using (dataset, response_id, criterion)
+    inner join responses using (dataset, response_id)
+    left join scales using (judge, judge_version, criterion)
+    group by dataset, responses.task, responses.generator, judge, criterion, people.rating, response_id
+),
+
+grouped as (
+    select * from both_sides
+    where generator is not null
+    union all
+    select * replace (null as generator) from both_sides
+),
+
+{% set keys = "dataset, task, generator, judge, criterion" %}
+
+-- Equal values share the mean of their ranks.
+ranked as (
+    select
+        *,
+        {% for column in ["rating", "score"] %}
+            rank() over (partition by {{ keys }} order by {{ column }})
+            + (count(*) over (partition by {{ keys }}, {{ column }}) - 1) / 2 as {{ column }}_rank{{ "," if not loop.last }}
+        {% endfor %}
+    from grouped
+)
+
+select
+    {{ keys }},
+    count(*) as responses,
+    {{ correlation("rating", "score") }} as pearson,
+    {{ correlation("rating_rank", "score_rank") }} as spearman,
+    {{ steady("avg(abs(rating - score))") }} as mean_absolute_error
+from ranked
+group by all

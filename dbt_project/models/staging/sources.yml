@@ -1,0 +1,19 @@
+sources:
+  - name: lake
+    description: >
+      The lake's current rows, as of the start of the build: the newest of each grain, from finished ingests, without
+      retractions. The profile's plugin creates these views from the same definition that the planner uses.
+    schema: lake
+    tables:
+      - name: prompts
+      - name: responses
+      - name: pairs
+      - name: human_ratings
+      - name: judges
+      - name: settings_or_defaults
+      - name: calls
+      - name: judgments
+      - name: scores
+      - name: choices
+      - name: matches
+      - name: reported_scores
