@@ -1,0 +1,149 @@
+"""What is checked. Each check lists the things it looks at, with a number that must stay within a limit."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Check:
+    """`rows` gives dataset, item (which names the row for a person) and value.
+
+    `limit` is the highest value allowed, or the name of the setting that holds it.
+    """
+
+    name: str
+    severity: Literal["failure", "warning"]
+    problem: str
+    advice: str
+    rows: str
+    limit: float | str = 0
+
+
+_READINGS = """(
+    select dataset, judge, pair_id as subject, status from fct_judgments where is_current and criterion = 'overall'
+    union all select dataset, judge, response_id, status from fct_scores where is_current
+    union all select dataset, judge, prompt_id, status from fct_choices where is_current
+)"""
+
+CHECKS = [
+    Check(
+        "unusable_verdicts",
+        "failure",
+        "Judges with too many unusable replies or errors",
+        'Read their replies in the pair viewer. `judgelake judge` retries errors; a "pattern" or more output '
+        "tokens cures unreadable or cut-off replies.",
+        f"""select dataset, avg((status != 'ok')::double) as value,
+            format('{{}}: {{:,}} of {{:,}} ({{:.2f}}%), mostly {{}}, such as {{}}', judge, count_if(status != 'ok')::bigint,
+                count(*), 100 * value, coalesce(mode(status) filter (status != 'ok'), 'none'),
+                coalesce(array_to_string(list_sort(list_distinct(min(subject, 5) filter (status != 'ok'))), ', '), '')) as item
+        from {_READINGS} where status != 'unsupported' group by dataset, judge""",
+        "checks.max_unusable",
+    ),
+    Check(
+        "missing_order",
+        "warning",
+        "Pairs judged in one order only, where position bias can move the accuracy",
+        "Run `judgelake judge` again, or import the other order.",
+        """select dataset, judge || ' on ' || pair_id as item, 2 - slots as value
+        from fct_pair_results where is_current and not is_pointwise and slots > 0""",
+    ),
+    Check(
+        "absent_images",
+        "warning",
+        "Pairs with absent images, which are not sent to judges",
+        "Ingest the files again with their images beside them.",
+        """select dataset, pair_id as item,
+            coalesce(a.absent_images, 0) + coalesce(b.absent_images, 0) + coalesce(prompts.absent_images, 0) as value
+        from fct_pairs join fct_prompts as prompts using (dataset, prompt_id)
+        join (select dataset, response_id as response_a_id, absent_images from fct_responses) as a using (dataset, response_a_id)
+        join (select dataset, response_id as response_b_id, absent_images from fct_responses) as b using (dataset, response_b_id)""",
+    ),
+    Check(
+        "unreadable_images",
+        "failure",
+        "Images missing from the lake, or damaged",
+        "Ingest their files again, which restores them.",
+        """select dataset, format('{} in {} (sha256 {})', coalesce(nullif(name, ''), 'an image'), owner, sha256[:12]) as item,
+            (sha256 in (from damaged_images))::int as value
+        from shown_images""",
+    ),
+    Check(
+        "ratings_out_of_scale",
+        "failure",
+        "Ratings outside their scale, which were left out",
+        "Correct them, or ingest them again with the right --scale.",
+        """select dataset, (not is_on_scale)::int as value,
+            format('{} rated {:g} by {} on {:g}-{:g}', coalesce(pair_id, response_id), rating, rater, scale_low, scale_high) as item
+        from fct_human_ratings where is_on_scale is not null""",
+    ),
+    Check(
+        "ratings_against_label",
+        "warning",
+        "Pairs whose ratings do not support their label",
+        "Look at them in the pair viewer. If many do, the scale may run the other way: see --scale.",
+        """with graded as (
+            select dataset, response_id, bool_and(upper(grade) in ('A', 'B')) as is_sound
+            from fct_human_ratings where upper(grade) in ('A', 'B', 'C', 'D', 'E') group by all
+        )
+        select pairs.dataset, pair_id as item,
+            coalesce(majority_vote != given_label or not chosen.is_sound or rejected.is_sound, false)::int as value
+        from fct_pairs as pairs
+        left join graded as chosen on chosen.dataset = pairs.dataset
+            and chosen.response_id = case given_label when 'A' then response_a_id when 'B' then response_b_id end
+        left join graded as rejected on rejected.dataset = pairs.dataset
+            and rejected.response_id = case given_label when 'A' then response_b_id when 'B' then response_a_id end
+        where given_label is not null""",
+    ),
+    Check(
+        "duplicate_content",
+        "warning",
+        "Pairs that repeat another, or show the same response on both sides",
+        "Repeats count twice in an accuracy. `judgelake retract --dataset NAME --pair ID` takes one out.",
+        """select dataset, min(pair_id) over same as original, (a.hash = b.hash or pair_id != original)::int as value,
+            pair_id || case when a.hash = b.hash then ' has equal sides' when pair_id = original then ''
+                else ' repeats ' || original || if(min(winner) over same != max(winner) over same, ' with another label', '') end as item
+        from fct_pairs join fct_prompts as prompts using (dataset, prompt_id)
+        join (select dataset, response_id as response_a_id, content_hash as hash from fct_responses) as a using (dataset, response_a_id)
+        join (select dataset, response_id as response_b_id, content_hash as hash from fct_responses) as b using (dataset, response_b_id),
+        lateral (select case label when 'A' then a.hash when 'B' then b.hash else label end as winner)
+        where a.hash is not null and b.hash is not null
+        window same as (
+            partition by dataset, coalesce(prompts.content_hash, prompt_id), least(a.hash, b.hash), greatest(a.hash, b.hash))""",
+    ),
+    Check(
+        "label_imbalance",
+        "warning",
+        "Tasks with most labels on one side",
+        "A judge run in both orders is unaffected. One imported in a single order can score by position alone.",
+        """select dataset, greatest(avg((label = 'A')::double), avg((label = 'B')::double)) as value,
+            format('{}: {:.0f}% of {:,} labels are {}', task, 100 * value, count(*), mode(label)) as item
+        from fct_pairs where label in ('A', 'B') group by dataset, task having count(*) >= 10""",
+        "checks.max_label_share",
+    ),
+    Check(
+        "identical_samples",
+        "warning",
+        "Judges that never vary between samples, whose scaling curve is flat by construction",
+        'Raise "temperature", or stop paying for more than one sample.',
+        """with slots as (
+            select dataset, judge, min(verdict) != max(verdict) as varies from fct_judgments
+            where is_current and criterion = 'overall' and status = 'ok'
+            group by dataset, judge, pair_id, shown_order having count(*) > 1
+            union all
+            select dataset, judge, min(score) != max(score) from fct_response_scores where is_current and status = 'ok'
+            group by dataset, judge, response_id having count(*) > 1
+        )
+        select dataset, format('{} in all {:,} slots', judge, count(*)) as item, (not bool_or(varies))::int as value
+        from slots anti join (from dim_judges where is_current and is_baseline) using (judge) group by dataset, judge""",
+    ),
+    Check(
+        "truncated_inputs",
+        "warning",
+        "Judges that saw only part of some inputs, which can make two responses look the same",
+        'Raise "max_length" if the model allows it, or choose a model with a longer context.',
+        """select dataset, count_if(input_truncated)::bigint as value,
+            format('{}: {:,} of {:,} inputs, such as {}', judge, value, count(*),
+                coalesce(min(response_id) filter (input_truncated), '')) as item
+        from fct_response_scores where is_current group by dataset, judge""",
+    ),
+]
