@@ -1,0 +1,95 @@
+"""The read-only dashboard: `judgelake dashboard`, or `streamlit run dashboards/app.py`."""
+
+from collections.abc import Callable
+from functools import partial
+
+import streamlit as st
+
+from dashboards import widgets
+from dashboards.data import Data
+from dashboards.views import benchmarks, best_of_n, bias, decision, people, quality, ranking, sampling, viewer
+from judgelake.errors import JudgelakeError
+from judgelake.warehouse import builds
+from judgelake.warehouse.findings import FINDINGS_FILE
+from judgelake.warehouse.freshness import project_state
+from judgelake.warehouse.reader import NotBuilt, Warehouse, details
+from judgelake.workspace import Workspace
+
+PAGES: dict[str, dict[str, tuple[str, Callable[[Data], None]]]] = {
+    "Decide": {
+        "answer": ("Which judge?", decision.front),
+        "leaderboard": ("Leaderboard", ranking.leaderboard),
+        "strategies": ("Cost and strategies", decision.strategies),
+    },
+    "Understand": {
+        "tasks": ("Tasks and slices", ranking.tasks),
+        "bias": ("Bias", bias.show),
+        "scaling": ("Scaling", sampling.scaling),
+        "calibration": ("Calibration", sampling.calibration),
+        "best-of-n": ("Best of N", best_of_n.show),
+        "benchmarks": ("Benchmarks", benchmarks.show),
+    },
+    "Inspect": {
+        "pairs": ("Pairs", viewer.pairs),
+        "candidates": ("Candidates", viewer.candidates),
+        "people": ("Human agreement", people.agreement),
+        "curation": ("Curation", people.curation),
+        "quality": ("Data quality", quality.show),
+    },
+}
+
+
+def _build_state(workspace: Workspace) -> tuple[str, bool]:
+    folder = builds.current(workspace.warehouse)
+    return str(folder), folder is not None and (folder / f"{FINDINGS_FILE}.json").exists()
+
+
+@st.fragment(run_every=5)
+def _follow_builds(workspace: Workspace, seen: tuple[str, bool]) -> None:
+    if _build_state(workspace) != seen:
+        st.rerun()
+
+
+def _show(page: Callable[[Data], None]) -> None:
+    """The build is chosen once per drawing, so that a page never mixes two."""
+    workspace = Workspace.locate(native=True)
+    with st.sidebar:
+        _follow_builds(workspace, _build_state(workspace))
+    try:
+        warehouse = Warehouse(workspace.root)
+    except NotBuilt:
+        st.info(
+            "Nothing has been built yet. Try `judgelake demo`, or `judgelake run FILE --judge NAME` on your own pairs."
+        )
+        return
+    built = details(warehouse) or {}
+    if built.get("project_state") != project_state():
+        st.info("This build is from another version of judgelake. Run `judgelake build`.")
+        return
+    datasets = warehouse.sql(
+        "select dataset from mart_datasets group by all order by sum(labelled_pairs) > 0 desc, dataset"
+    )
+    if widgets.is_empty(datasets, "Load data with `judgelake ingest FILE`"):
+        return
+    with st.sidebar:
+        dataset = widgets.choose("Dataset", "dataset", list(datasets["dataset"]))
+        st.caption(f"Built {built['built_at'][:16].replace('T', ' ')} UTC")
+    page(Data(warehouse, dataset))
+
+
+def main() -> None:
+    st.set_page_config("judgelake", layout="wide")
+    st.set_option("client.toolbarMode", "viewer")
+    widgets.styles()
+    menu = {
+        group: [st.Page(partial(_show, page), title=title, url_path=path) for path, (title, page) in pages.items()]
+        for group, pages in PAGES.items()
+    }
+    try:
+        st.navigation(menu, position="top").run()
+    except JudgelakeError as error:
+        widgets.html("note", str(error))
+
+
+if __name__ == "__main__":
+    main()

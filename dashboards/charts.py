@@ -1,0 +1,214 @@
+"""Altair charts, shared by the pages and the report. Names always label their marks: colour is never the only cue."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import altair as alt
+import pandas as pd
+
+from dashboards.data import GREY, Data
+from dashboards.glossary import term
+
+ROW = 24
+_FORMATS = {"share": ".1%", "points": "+.1%", "number": ".3f", "count": ",d", "dollars": "$,.2f"}
+_NAMES: dict[str, Any] = {"labelLimit": 280, "labelOverlap": False}
+
+
+def _tooltips(frame: pd.DataFrame, *columns: str) -> list[alt.Tooltip]:
+    return [
+        alt.Tooltip(column, title=term(column).label, format=_FORMATS.get(term(column).kind, alt.Undefined))
+        for column in columns
+        if column in frame
+    ]
+
+
+def _by_judge(data: Data, frame: pd.DataFrame, legend: bool) -> dict[str, Any]:
+    names = sorted(set(frame["judge"]))
+    colours, shapes = (
+        zip(*(data.styles.get(name, (GREY, "circle")) for name in names), strict=True) if names else ((), ())
+    )
+    shown = alt.Legend(title=None, labelLimit=280, symbolLimit=0) if legend else None
+    return {
+        "color": alt.Color("judge:N", scale=alt.Scale(domain=names, range=list(colours)), legend=shown),
+        "shape": alt.Shape("judge:N", scale=alt.Scale(domain=names, range=list(shapes)), legend=shown),
+    }
+
+
+def _axis(column: str, **more: Any) -> alt.Axis:
+    return alt.Axis(format={"share": "%", "points": "+%"}.get(term(column).kind, "~g"), **more)
+
+
+def _line_at(**position: Any) -> Any:
+    return alt.Chart(pd.DataFrame({"at": [0]})).mark_rule(strokeDash=[4, 4], color=GREY).encode(**position)
+
+
+def intervals(
+    data: Data, frame: pd.DataFrame, value: str, title: str, neutral: float | None = None, row: str = "judge"
+) -> Any:
+    """A point and its interval per row, in the frame's order."""
+    frame = frame.dropna(subset=[value])
+    marks = _by_judge(data, frame, legend=False)
+    base = alt.Chart(frame).encode(
+        y=alt.Y(f"{row}:N", sort=None, title=None, axis=alt.Axis(grid=True, **_NAMES)),
+        color=marks["color"],
+        tooltip=_tooltips(frame, row, value, "ci_low", "ci_high", "pairs"),
+    )
+    x: dict[str, Any] = {
+        "scale": alt.Scale(zero=False, padding=12, nice=False),
+        "axis": _axis(value, tickCount=8),
+        "title": title,
+    }
+    layers = [
+        base.mark_point(filled=True, size=90, opacity=1).encode(x=alt.X(f"{value}:Q", **x), shape=marks["shape"]),
+        *(
+            [base.mark_rule(strokeWidth=2).encode(x=alt.X("ci_low:Q", **x), x2="ci_high:Q")]
+            if "ci_low" in frame
+            else []
+        ),
+        *([] if neutral is None else [_line_at(x=alt.datum(neutral))]),
+    ]
+    return alt.layer(*layers).properties(height=alt.Step(ROW))
+
+
+def curves(data: Data, frame: pd.DataFrame, x: str, y: str, titles: tuple[str, str], whole_x: bool = False) -> Any:
+    """One line per judge, with its interval where the frame has one."""
+    marks = _by_judge(data, frame, legend=True)
+    ticks = {"values": sorted({int(value) for value in frame[x]})} if whole_x else {}
+    base = alt.Chart(frame).encode(
+        x=alt.X(
+            f"{x}:Q",
+            title=titles[0],
+            axis=_axis(x, **ticks),
+            scale=alt.Scale(zero=False, padding=16, nice=False),
+        ),
+        color=marks["color"],
+    )
+    along: dict[str, Any] = {"scale": alt.Scale(zero=False), "axis": _axis(y), "title": titles[1]}
+    points = base.mark_point(filled=True, size=70, opacity=1).encode(
+        y=alt.Y(f"{y}:Q", **along),
+        shape=marks["shape"],
+        tooltip=_tooltips(frame, "judge", x, y, "ci_low", "ci_high"),
+    )
+    layers = [points, base.mark_line().encode(y=f"{y}:Q")]
+    if "ci_low" in frame:
+        layers.append(base.mark_rule(opacity=0.35, strokeWidth=2).encode(y=alt.Y("ci_low:Q", **along), y2="ci_high:Q"))
+    return alt.layer(*layers).properties(height=380)
+
+
+def with_guides(chart: Any, guides: pd.DataFrame, x: str, y: str) -> Any:
+    """Dashed reference lines, one per `guide`, each named at its right end."""
+    base = alt.Chart(guides).encode(x=f"{x}:Q", y=f"{y}:Q", detail="guide:N")
+    ends = alt.Chart(guides.sort_values(x).groupby("guide").tail(1)).encode(x=f"{x}:Q", y=f"{y}:Q", text="guide:N")
+    return chart + base.mark_line(strokeDash=[4, 4], color=GREY) + ends.mark_text(align="right", dy=-9, color=GREY)
+
+
+def grid(frame: pd.DataFrame, x: str, y: str, value: str, rows: Sequence[str], domain: tuple[float, float]) -> Any:
+    """A heat map with its numbers written in. A missing value shows as the frame's `note`."""
+    crowded = frame[x].nunique() > 9
+    shown = (
+        ".0%"
+        if term(value).kind == "share" and crowded
+        else ".1%"
+        if term(value).kind == "share"
+        else ".1f"
+        if crowded
+        else ".2f"
+    )
+    base = alt.Chart(frame).encode(
+        x=alt.X(
+            f"{x}:N",
+            title=None,
+            sort=list(rows) if set(frame[x]) <= set(rows) else "ascending",
+            axis=alt.Axis(
+                orient="top",
+                labelAngle=-45 if crowded else 0,
+                labelLimit=200 if crowded else 110,
+                labelOverlap=False,
+            ),
+        ),
+        y=alt.Y(f"{y}:N", title=None, sort=list(rows), axis=alt.Axis(**_NAMES)),
+        tooltip=_tooltips(frame, y, x, value, "ci_low", "ci_high", "pairs", "coverage"),
+    )
+    known = base.transform_filter(f"isValid(datum.{value})")
+    scale = alt.Scale(range=["#EEF4FA", "#08467F"], domain=list(domain), clamp=True)
+    dark = alt.datum[value] > domain[0] + 0.55 * (domain[1] - domain[0])
+    layers = [
+        known.mark_rect(stroke="#8884").encode(color=alt.Color(f"{value}:Q", scale=scale, legend=None)),
+        known.mark_text(fontSize=10 if crowded else 12).encode(
+            text=alt.Text(f"{value}:Q", format=shown),
+            color=alt.condition(dark, alt.value("white"), alt.value("black")),
+        ),
+    ]
+    if "note" in frame:
+        layers.append(base.transform_filter(f"!isValid(datum.{value})").mark_text(color=GREY).encode(text="note:N"))
+    return alt.layer(*layers).properties(height=alt.Step(ROW))
+
+
+def task_grid(data: Data, rows: Sequence[str]) -> Any:
+    frame = data.sql(
+        "select *, if(unsupported > 0, 'n/a', 'no verdicts') as note from mart_task_accuracy where dataset = $dataset"
+    )
+    return grid(frame, "task", "judge", "accuracy", rows, (0.3, 1))
+
+
+def cost_frontier(data: Data, strategies: pd.DataFrame) -> Any:
+    """Colour is a strategy's first judge, and shape its kind."""
+    frame = strategies.assign(
+        judge=[judges[0] for judges in strategies["judges"]], kind=strategies["kind"].str.replace("_", " ")
+    )
+    frame = frame.drop(columns="judges")
+    cost = alt.X(
+        "cost_per_1000_pairs:Q",
+        title="Cost per 1,000 pairs",
+        axis=alt.Axis(format="$,.2~f", tickCount=8),
+        scale=alt.Scale(type="sqrt", padding=16),
+    )
+    accuracy = alt.Y(
+        "accuracy:Q",
+        title="Accuracy on the held-out half",
+        axis=_axis("accuracy"),
+        scale=alt.Scale(zero=False),
+    )
+    marks = (
+        alt.Chart(frame)
+        .mark_point(filled=True, size=90)
+        .encode(
+            x=cost,
+            y=accuracy,
+            color=_by_judge(data, frame, legend=True)["color"],
+            shape=alt.Shape("kind:N", legend=alt.Legend(title=None, orient="top")),
+            opacity=alt.condition("datum.on_frontier", alt.value(1), alt.value(0.45)),
+            tooltip=_tooltips(frame, "strategy", "accuracy", "ci_low", "ci_high", "cost_per_1000_pairs"),
+        )
+    )
+    frontier = alt.Chart(frame[frame["on_frontier"].fillna(False).astype(bool)]).encode(x=cost)
+    line = frontier.mark_line(color=GREY, interpolate="step-after").encode(y=accuracy)
+    return (line + frontier.mark_rule(color=GREY, opacity=0.6).encode(y="ci_low:Q", y2="ci_high:Q") + marks).properties(
+        height=440
+    )
+
+
+def scatter(data: Data, frame: pd.DataFrame, x: str, y: str, titles: tuple[str, str]) -> Any:
+    scale = alt.Scale(zero=False, padding=24)
+    return (
+        alt.Chart(frame, height=380)
+        .mark_point(filled=True, size=120, opacity=1)
+        .encode(
+            x=alt.X(f"{x}:Q", title=titles[0], axis=_axis(x), scale=scale),
+            y=alt.Y(f"{y}:Q", title=titles[1], axis=_axis(y), scale=scale),
+            tooltip=_tooltips(frame, "judge", x, y),
+            **_by_judge(data, frame, legend=True),
+        )
+    )
+
+
+def bars(frame: pd.DataFrame, row: str, value: str, title: str) -> Any:
+    base = alt.Chart(frame).encode(
+        y=alt.Y(f"{row}:N", sort=None, title=None, axis=alt.Axis(**_NAMES)),
+        x=alt.X(f"{value}:Q", title=title, axis=_axis(value, tickCount=8)),
+        tooltip=_tooltips(frame, row, value),
+    )
+    number = alt.Text(f"{value}:Q", format=_FORMATS.get(term(value).kind, ",d"))
+    return (
+        base.mark_bar(color="#6B8CAE") + base.mark_text(align="left", dx=4, color=GREY).encode(text=number)
+    ).properties(height=alt.Step(ROW))

@@ -1,0 +1,92 @@
+"""Picking the best of several candidates, by scores or by a knockout."""
+
+import pandas as pd
+import streamlit as st
+
+from dashboards import charts, widgets
+from dashboards.data import Data
+from dashboards.glossary import TERMS
+from judgelake.figures import is_known
+
+_NUMBERS = {"ci_low": "number", "ci_high": "number"}
+
+
+def show(data: Data) -> None:
+    widgets.title(
+        "Best of N",
+        "What the judge's pick among n candidates is worth, between a random pick and a perfect one.",
+    )
+    widgets.html("checks", data.findings)
+    by_scores, knockouts = data.mart("mart_best_of_n"), data.mart("mart_knockout", "task, n, gain desc")
+    cure = "Ingest candidates with `correct` or `quality`, score them with `judgelake judge` or play `judgelake tournament`"
+    tasks = sorted({*by_scores["task"], *knockouts["task"]})
+    if widgets.is_empty(tasks, cure):
+        return
+    with st.columns(2)[0]:
+        task = widgets.choose("Task", "task", tasks)
+    if task in set(by_scores["task"]):
+        _by_scores(data, task, by_scores[by_scores["task"] == task])
+    if task in set(knockouts["task"]):
+        _by_knockout(data, task, knockouts[knockouts["task"] == task])
+
+
+def _by_scores(data: Data, task: str, found: pd.DataFrame) -> None:
+    widgets.section(
+        "By scores",
+        "outcome is one score for the whole response; the other aggregations combine the scores of its steps.",
+    )
+    by_source = data.mart("mart_best_of_n_by_source", task=task)
+    columns = st.columns(3)
+    with columns[0]:
+        source = widgets.choose("Source", "source", [widgets.ANY, *sorted(set(by_source["source"]))])
+        found = found if source == widgets.ANY else by_source[by_source["source"] == source]
+    with columns[1]:
+        found = widgets.choose_from(found, "samples", "Samples averaged")
+    with columns[2]:
+        shown = widgets.choose_from(found, "aggregation")
+    worth = "Share of picks that are correct" if found["measure"].iloc[0] == "correct" else "Mean quality of the pick"
+    fullest = shown.sort_values("pools").groupby("n").tail(1)
+    guides = fullest.melt("n", ["random", "oracle"], "guide", "worth").rename(columns={"worth": "value"})
+    drawn = charts.curves(data, shown, "n", "value", ("Candidates, n", worth), whole_x=True)
+    widgets.chart(charts.with_guides(drawn, guides, "n", "value"))
+    if found["aggregation"].nunique() > 1:
+        with st.columns(3)[0]:
+            n = widgets.choose("Compare aggregations at n", "n", sorted(set(found["n"]), reverse=True))
+        at_n = found[found["n"] == n]
+        limits = (float(at_n["random"].min()), float(at_n["oracle"].max()))
+        widgets.chart(charts.grid(at_n, "aggregation", "judge", "value", sorted(set(at_n["judge"])), limits))
+    columns_shown = "judge aggregation n pools pools_left_out value ci_low ci_high value_strict random oracle"
+    widgets.table(found, "best-of-n", columns_shown, _NUMBERS)
+
+
+def _by_knockout(data: Data, task: str, found: pd.DataFrame) -> None:
+    widgets.section(
+        "By knockout",
+        f"Pairwise judges play the candidates off against each other. Gain: {TERMS['gain'].meaning.lower()}",
+    )
+    widgets.table(
+        found,
+        "knockout",
+        "judge n tournaments matches coin_matches value random oracle gain ci_low ci_high",
+        _NUMBERS,
+    )
+    related = data.mart("mart_accuracy_vs_gain", task=task)
+    widgets.section("Does benchmark accuracy predict the gain?", TERMS["pearson_r"].meaning)
+    if widgets.is_empty(related, "Run the same judges on labelled pairs with `judgelake judge`"):
+        return
+    left, right = st.columns(2)
+    with left:
+        related = widgets.choose_from(related, "benchmark_dataset", "Benchmark")
+    with right:
+        related = related[
+            related["n"] == widgets.choose("Entrants", "entrants", sorted(set(related["n"]), reverse=True))
+        ]
+    r, judges = related["pearson_r"].iloc[0], related["judges"].iloc[0]
+    widgets.html(
+        "heading",
+        f"Pearson r = {r:.2f}, over {judges} judges"
+        if is_known(r)
+        else f"Pearson r needs three judges that differ; here are {judges}",
+    )
+    widgets.chart(charts.scatter(data, related, "accuracy", "gain", ("Benchmark accuracy", "Best-of-N gain")))
+    widgets.table(related, "accuracy-vs-gain", "judge accuracy gain pearson_r judges")

@@ -1,0 +1,67 @@
+"""What raters said, and how pairs became a benchmark."""
+
+import streamlit as st
+
+from dashboards import charts, widgets
+from dashboards.data import Data
+from dashboards.glossary import TERMS
+
+_STEPS = {
+    "pairs": "Pairs without a given label",
+    "easy": "less easy pairs",
+    "unrated": "less unrated",
+    "too_few_raters": "less too few raters",
+    "spread": "less ratings far apart",
+    "midpoint": "less mean near the middle",
+    "no_majority": "less no majority: labelled",
+}
+_LABELS = "(the labels)"
+
+
+def agreement(data: Data) -> None:
+    widgets.title(
+        "Human agreement",
+        "How often two raters prefer the same response, ties aside. A judge can hardly be shown to do better.",
+    )
+    found = data.mart("mart_human_agreement", "task")
+    if not widgets.is_empty(
+        found, "Collect ratings from several people with `judgelake annotate`, or ingest a `ratings` file"
+    ):
+        widgets.chart(charts.bars(found.dropna(subset="agreement"), "task", "agreement", "Agreement"))
+        widgets.table(found, "human-agreement", "task pairs ratings rater_pairs agreement krippendorff_alpha")
+
+    correlations = data.mart("mart_judge_human_correlation", "generator nulls first, task, criterion, spearman desc")
+    if len(correlations):
+        widgets.section(
+            "Judges against people",
+            f"Spearman: {TERMS['spearman'].meaning.lower()} A row without a generator pools them all.",
+        )
+        columns = "task criterion judge generator responses pearson spearman mean_absolute_error"
+        widgets.table(correlations, "judge-human-correlation", columns)
+
+    wins = data.mart("mart_generator_win_rate", "win_rate desc, generator")
+    if len(wins):
+        widgets.section("Which generator wins?", TERMS["win_rate"].meaning)
+        left, right = st.columns(2)
+        with left:
+            wins = widgets.choose_from(wins, "task")
+        with right:
+            wins = widgets.choose_from(wins.assign(according_to=wins["judge"].fillna(_LABELS)), "according_to")
+        widgets.chart(charts.bars(wins.head(30), "generator", "win_rate", "Win rate"))
+        widgets.table(wins, "win-rates", "generator appearances win_rate")
+
+
+def curation(data: Data) -> None:
+    widgets.title("Curation", "How many pairs remain after each step on the way from unlabelled pairs to a benchmark.")
+    funnel = data.mart("mart_curation_funnel", "task, position")
+    if not widgets.is_empty(funnel, "Make pairs with `judgelake pairs`, rate them with `judgelake annotate`"):
+        with st.columns(2)[0]:
+            funnel = widgets.choose_from(funnel, "task")
+        widgets.chart(
+            charts.bars(funnel.assign(stage=funnel["step"].map(_STEPS)), "stage", "remaining", "Pairs remaining")
+        )
+        widgets.table(funnel, "funnel", "step removed remaining")
+    raters = data.mart("mart_rater_agreement", "agreement, rater")
+    if len(raters):
+        widgets.section("Raters", "How often each rater prefers the same response as the others, ties aside.")
+        widgets.table(raters, "raters", "rater ratings tie_rate rater_pairs agreement")

@@ -1,0 +1,37 @@
+"""The checks' findings, the data's make-up, and spend."""
+
+import pandas as pd
+import streamlit as st
+
+from dashboards import widgets
+from dashboards.data import Data
+
+
+def show(data: Data) -> None:
+    widgets.title(
+        "Data quality",
+        "What Great Expectations found in this build. A failure puts the numbers in doubt; a warning is worth a look.",
+    )
+    if data.findings is None:
+        st.info("This build has not been checked. Run `judgelake check`.")
+    elif not data.findings:
+        st.success("Every check passed.")
+    for finding in data.findings or ():
+        with st.container(border=True):
+            st.badge(finding.severity, color="red" if finding.severity == "failure" else "orange")
+            widgets.html("heading", finding.summary)
+            widgets.html("note", finding.advice)
+            widgets.table(pd.DataFrame({"row": finding.rows}), finding.check)
+
+    widgets.section("The data", "Model labels measure agreement with that model, not with people.")
+    columns = (
+        "task prompts pairs pairs_with_content labelled_pairs human_labels construction_labels model_labels candidates"
+    )
+    widgets.table(data.mart("mart_datasets"), "data", columns)
+    spend = data.mart("mart_spend", "judge, judge_version")
+    if len(spend):
+        widgets.section("Spend", "Every call made or imported for this dataset, by every version of each judge.")
+        columns = (
+            "judge judge_version calls failed_calls cost_usd unpriced_calls input_tokens output_tokens truncated_inputs"
+        )
+        widgets.table(spend, "spend", columns)

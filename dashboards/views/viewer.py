@@ -1,0 +1,170 @@
+"""Single pairs and candidates, with each judge's reasoning."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from dashboards import widgets
+from dashboards.data import Data
+from judgelake.content import Content
+from judgelake.figures import is_known, percent
+from judgelake.lake import lookup
+from judgelake.workspace import Workspace
+
+LISTED = 500
+_DIMENSIONS = ("source", "category", "generators", "preference_strength")
+_RESULTS = "select pair_id from fct_pair_results where dataset = $dataset and is_current"
+_OF_JUDGE = f"{_RESULTS} and ($judge = $any or judge = $judge)"
+_FILTERS = {
+    "all": "true",
+    "wrong": f"pair_id in ({_OF_JUDGE} and is_scored and correct < slots)",
+    "flipped with order": f"pair_id in ({_OF_JUDGE} and forward_verdict != reverse_verdict)",
+    "judges disagree": f"""pair_id in (
+        {_RESULTS} and for_a != for_b and judge not in (select judge from dim_judges where is_baseline)
+        group by pair_id having bool_or(for_a > for_b) and bool_or(for_a < for_b))""",
+    "unusable": f"pair_id in ({_OF_JUDGE} and unusable + errors > 0)",
+}
+
+
+def pairs(data: Data) -> None:
+    widgets.title("Pairs", "One pair at a time, with what each judge said in both orders.")
+    tasks = data.mart("mart_datasets").query("pairs > 0")["task"]
+    if widgets.is_empty(tasks, "Load pairs with `judgelake ingest FILE`"):
+        return
+    judges = data.sql(
+        "select distinct judge from fct_pair_results where dataset = $dataset and is_current order by all"
+    )
+    columns = st.columns(4)
+    with columns[0]:
+        task = widgets.choose("Task", "task", [widgets.ANY, *tasks])
+    with columns[1]:
+        slices = data.sql(
+            "select distinct dimension || ': ' || slice from mart_slice_accuracy where dataset = $dataset and $task in (task, $any) order by all",
+            task=task,
+            any=widgets.ANY,
+        )
+        part = widgets.choose("Slice", "slice", [widgets.ANY, *slices.iloc[:, 0]])
+    with columns[2]:
+        judge = widgets.choose("Judge", "judge", [widgets.ANY, *judges["judge"]])
+    with columns[3]:
+        which = widgets.choose("Show", "show", list(_FILTERS))
+    in_slice = ", ".join(f"'{name}: ' || {name}" for name in _DIMENSIONS)
+    wanted = st.text_input("Find a pair by its id", st.query_params.get("find", ""), key="find")
+    st.query_params["find"] = wanted
+    found = data.sql(
+        f"""select *, count(*) over () as matching from fct_pairs
+        where dataset = $dataset and $task in (task, $any) and list_contains([$any, {in_slice}], $slice)
+            and contains(pair_id, $find) and $judge is not null and {_FILTERS[which]}
+        order by pair_id = $pair desc, pair_id limit {LISTED}""",
+        task=task, slice=part, judge=judge, any=widgets.ANY, find=wanted.strip(), pair=st.query_params.get("pair", ""),
+    ).sort_values("pair_id")  # fmt: skip
+    if found.empty:
+        st.info("No pair matches these filters.")
+        return
+    matching = found["matching"].iloc[0]
+    label = f"Pair ({matching:,} match{f'; the first {LISTED} are listed' if matching > LISTED else ''})"
+    pair_id = widgets.choose(label, "pair", list(found["pair_id"]))
+    _show_pair(data, found[found["pair_id"] == pair_id].iloc[0], judge)
+
+
+def _show_pair(data: Data, pair: Any, judge: str) -> None:
+    lake = Workspace.locate(native=True).lake
+    prompt, responses = lookup.contents(lake, data.dataset, pair.prompt_id, [pair.response_a_id, pair.response_b_id])
+    with st.container(border=True):
+        widgets.html("heading", "Prompt")
+        widgets.content(lake, prompt, 240)
+    for column, side in zip(st.columns(2, border=True), "ab", strict=True):
+        with column:
+            generator = pair[f"generator_{side}"]
+            name = f"Response {side.upper()}{f': {generator}' if is_known(generator) else ''}"
+            widgets.html("heading", name + (" ✓ labelled better" if pair.label == side.upper() else ""))
+            widgets.content(lake, responses.get(pair[f"response_{side}_id"], Content()))
+    widgets.html(
+        "note",
+        f"Label: {pair.label} (origin: {pair.label_origin})."
+        if is_known(pair.label)
+        else f"No label: {pair.no_label_reason.replace('_', ' ')}.",
+    )
+
+    readings = data.sql(
+        """select judge, shown_order = 'reverse' as is_second, sample, status, call_id, confidence, verdict, null as score
+        from fct_judgments where dataset = $dataset and pair_id = $pair and is_current and criterion = 'overall'
+        union all
+        select judge, unnest(list_filter([false, true], lambda second: response_id = if(second, $b, $a))),
+            sample, status, call_id, null, null, criterion || coalesce(', step ' || step, '') || coalesce(': ' || round(score, 4), '')
+        from fct_scores where dataset = $dataset and response_id in ($a, $b) and is_current
+        order by judge, sample, score""",
+        pair=pair.pair_id, a=pair.response_a_id, b=pair.response_b_id,
+    )  # fmt: skip
+    if judge != widgets.ANY:
+        readings = readings[readings["judge"] == judge]
+    if readings.empty:
+        st.caption("No judge has seen this pair.")
+        return
+    if readings["sample"].nunique() > 1:
+        with st.columns(4)[0]:
+            readings = widgets.choose_from(readings, "sample")
+    replies = lookup.replies(lake, readings["call_id"].dropna())
+    for name, of_judge in readings.groupby("judge"):
+        widgets.html("heading", name)
+        for column, is_second in zip(st.columns(2, border=True), (False, True), strict=True):
+            with column:
+                _show_readings(of_judge[of_judge["is_second"] == is_second], replies, pair.label, is_second)
+
+
+def _show_readings(readings: pd.DataFrame, replies: dict[int, str], label: Any, is_second: bool) -> None:
+    if readings.empty:
+        st.caption("Not judged.")
+    for call_id, rows in readings.groupby("call_id", dropna=False, sort=False):
+        row = rows.iloc[0]
+        if is_known(row.score):
+            summary = f"Response {'B' if is_second else 'A'}, {'; '.join(rows['score'])}"
+        else:
+            summary = 'B shown first, so "A" in the reply is response B' if is_second else "A shown first"
+            if is_known(row.verdict):
+                summary += f". Verdict: {row.verdict}" + (
+                    (" ✓" if row.verdict == label else " ✗") if is_known(label) else ""
+                )
+                summary += f", {percent(row.confidence)} sure" if is_known(row.confidence) else ""
+        widgets.html("note", summary + ("" if row.status == "ok" else f". Status: {row.status}"))
+        if is_known(call_id) and len(reply := replies.get(int(call_id), "")) > 1:
+            widgets.html("passage", reply)
+
+
+def candidates(data: Data) -> None:
+    widgets.title("Candidates", "One prompt at a time, with each candidate's scores and the reasoning behind them.")
+    prompts = data.sql(
+        f"""select distinct prompt_id from fct_responses where dataset = $dataset and role = 'candidate'
+        order by prompt_id = $prompt desc, prompt_id limit {10 * LISTED}""",
+        prompt=st.query_params.get("prompt", ""),
+    )
+    if widgets.is_empty(
+        prompts, "Load candidates with `judgelake ingest FILE`, or make them with `judgelake generate`"
+    ):
+        return
+    left, right = st.columns(2)
+    with left:
+        prompt_id = widgets.choose("Prompt", "prompt", sorted(prompts["prompt_id"]))
+    pool = data.mart("fct_responses", "response_id", prompt_id=prompt_id, role="candidate")
+    with right:
+        response_id = widgets.choose("Candidate", "candidate", list(pool["response_id"]))
+    lake = Workspace.locate(native=True).lake
+    prompt, responses = lookup.contents(lake, data.dataset, prompt_id, [response_id])
+    for column, (name, parts) in zip(
+        st.columns(2, border=True),
+        {"Prompt": prompt, "Candidate": responses.get(response_id, Content())}.items(),
+        strict=True,
+    ):
+        with column:
+            widgets.html("heading", name)
+            widgets.content(lake, parts)
+    widgets.table(pool, "candidates", "response_id generator correct quality")
+    scores = data.mart("fct_scores", "judge, sample, criterion, step", response_id=response_id, is_current=True)
+    if len(scores):
+        widgets.table(scores, "scores", "judge criterion step sample status score")
+        replies = lookup.replies(lake, scores["call_id"].dropna().head(100))
+        for row in scores.dropna(subset="call_id").drop_duplicates("call_id").head(100).itertuples():
+            step = f", step {row.step}" if is_known(row.step) else ""
+            widgets.html("note", f"{row.judge}, {row.criterion}{step}, sample {row.sample}")
+            widgets.html("passage", replies.get(int(row.call_id), ""))
