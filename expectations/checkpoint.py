@@ -40,10 +40,7 @@ def run(workspace: Workspace) -> list[Finding]:
         failed = _validate(database, limits, data_docs(workspace))
         with duckdb.connect(database, read_only=True, config=_READ_ONLY["config"]) as con:
             findings = [
-                f
-                for check in CHECKS
-                if check.name in failed
-                for f in _findings(con, check, limits[check.name])
+                f for check in CHECKS if check.name in failed for f in _findings(con, check, limits[check.name])
             ]
     findings.sort(key=lambda finding: (finding.severity, finding.dataset))
     recorded = {
@@ -105,13 +102,9 @@ def _validate(database: Path, limits: Mapping[str, float], docs: Path) -> set[st
                 notes=check.advice,
             )
             suite = context.suites.add(gx.ExpectationSuite(check.name, [expectation]))
-            rows = source.add_table_asset(check.name, table_name=check.name).add_batch_definition_whole_table(
-                "all"
-            )
+            rows = source.add_table_asset(check.name, table_name=check.name).add_batch_definition_whole_table("all")
             definitions.append(
-                context.validation_definitions.add(
-                    gx.ValidationDefinition(name=check.name, data=rows, suite=suite)
-                )
+                context.validation_definitions.add(gx.ValidationDefinition(name=check.name, data=rows, suite=suite))
             )
         checkpoint = gx.Checkpoint(
             name="judgelake",

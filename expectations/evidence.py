@@ -41,8 +41,6 @@ def _find_damaged_images(con: Connection, lake: Lake) -> None:
     with ThreadPoolExecutor(8) as threads:
         while batch := list(islice(hashes, 1024)):
             damaged = [
-                sha256
-                for sha256, intact in zip(batch, threads.map(lake.has_image, batch), strict=True)
-                if not intact
+                sha256 for sha256, intact in zip(batch, threads.map(lake.has_image, batch), strict=True) if not intact
             ]
             con.execute("insert into damaged_images select unnest(?::text[])", [damaged])

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -72,9 +73,7 @@ class Batch:
             except orjson.JSONEncodeError as error:
                 self.add("problems", {"reason": f"it holds text or a number that cannot be stored ({error})"})
 
-    def each_row(
-        self, source: Source, columns: Columns, load: Callable[[Row], None], quiet: bool = False
-    ) -> None:
+    def each_row(self, source: Source, columns: Columns, load: Callable[[Row], None], quiet: bool = False) -> None:
         """Rows under our column names. JSON rows need not all have the same keys."""
         self.columns = known = naming.resolve(source.columns, columns, self.options.map)
         self.mapped |= {
@@ -82,9 +81,7 @@ class Batch:
             for ours, name in self.options.map.items()
             if naming.squeezed(name) == naming.squeezed(known.get(ours, ""))
         }
-        if not quiet and (
-            ignored := [name for name in source.columns if name and name not in known.values()]
-        ):
+        if not quiet and (ignored := [name for name in source.columns if name and name not in known.values()]):
             source.notes.append(f"these columns were not read: {', '.join(ignored[:20])}")
         layouts: dict[tuple[str, ...], list[tuple[str, str]]] = {}
 
@@ -192,11 +189,7 @@ def _stored(content: Content | None) -> dict[str, Any]:
 def metadata_text(metadata: Any) -> str | None:
     """Metadata is kept as JSON. Text that is not JSON is kept as a JSON string."""
     if isinstance(metadata, str):
-        try:
-            metadata = (
-                json.loads(metadata) if metadata.lstrip()[:1] in ("{", "[") else metadata.strip() or None
-            )
-        except (ValueError, RecursionError):
-            pass
+        with suppress(ValueError, RecursionError):
+            metadata = json.loads(metadata) if metadata.lstrip()[:1] in ("{", "[") else metadata.strip() or None
     check_nesting(metadata)
     return None if metadata is None else canonical(json.loads(json.dumps(metadata, default=str)))

@@ -75,24 +75,17 @@ def _recognise(
     return found
 
 
-def _check(
-    con: Connection, workspace: Workspace, batch: Batch, failures: list[str], stack: ExitStack
-) -> None:
+def _check(con: Connection, workspace: Workspace, batch: Batch, failures: list[str], stack: ExitStack) -> None:
     batch.staging.attach(con)
     validation.accept_content(con, batch)
     reconcile.reconcile(con)
     validation.accept_readings(con, batch)
     failures += formats.unused_mappings(batch)
     own = {
-        name
-        for (name,) in con.execute(
-            f"select judge from lake.judges where kind != '{writing.IMPORTED}'"
-        ).fetchall()
+        name for (name,) in con.execute(f"select judge from lake.judges where kind != '{writing.IMPORTED}'").fetchall()
     }
     for name in sorted(batch.judges.keys() & (own | workspace.settings.judges.keys())):
-        failures.append(
-            printable(f'"{name}" is a judge that runs here. Import under another name, with --judge NAME')
-        )
+        failures.append(printable(f'"{name}" is a judge that runs here. Import under another name, with --judge NAME'))
     bad_rows, problems = report.describe(con)
     nothing_good = not any(
         con.execute(f"from incoming.{n} limit 1").fetchall() for n in batch.staging.counts if n != "problems"
@@ -135,8 +128,4 @@ def _summarise(batch: Batch, written: dict[str, int]) -> None:
         for name, count in reversed(written.items())
         if count and name != "retired"
     ]
-    say(
-        printable(
-            f'Dataset "{batch.dataset}": ' + (f"wrote {', '.join(counts)}." if counts else "nothing changed.")
-        )
-    )
+    say(printable(f'Dataset "{batch.dataset}": ' + (f"wrote {', '.join(counts)}." if counts else "nothing changed.")))

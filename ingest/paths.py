@@ -42,7 +42,5 @@ def _data_files(folder: Path, pattern: str) -> list[Path]:
     return sorted(
         path
         for path in folder.glob(pattern)
-        if path.name.lower().removesuffix(".gz").endswith(SUFFIXES)
-        and path.is_file()
-        and path.name[0] not in ".~"
+        if path.name.lower().removesuffix(".gz").endswith(SUFFIXES) and path.is_file() and path.name[0] not in ".~"
     )

@@ -55,9 +55,7 @@ def reconcile(con: Connection) -> None:
 
 
 def _save(con: Connection, name: str, columns: Sequence[str], rows: Sequence[Sequence[str | None]]) -> None:
-    values = {
-        column: pa.array([row[index] for row in rows], pa.string()) for index, column in enumerate(columns)
-    }
+    values = {column: pa.array([row[index] for row in rows], pa.string()) for index, column in enumerate(columns)}
     con.from_arrow(pa.table(values)).create(name)
 
 
@@ -110,14 +108,10 @@ def _compare_pairs(con: Connection) -> None:
         {" ".join(joins)} where {" or ".join(f"new.{column} != old.{column}" for column in parts)}"""
     decided, renamed = [], []
     for row in stream(con, query):
-        outcomes = {
-            column: compare(row[f"old_{column}_content"], row[f"new_{column}_content"]) for column in parts
-        }
+        outcomes = {column: compare(row[f"old_{column}_content"], row[f"new_{column}_content"]) for column in parts}
         # MMRB2's forms space the same text differently; the one that has the prompt is the fuller.
         spacing = outcomes["prompt_id"] if outcomes["prompt_id"] in ("fuller", "emptier") else "changed"
-        outcomes = {
-            column: spacing if outcome == "respaced" else outcome for column, outcome in outcomes.items()
-        }
+        outcomes = {column: spacing if outcome == "respaced" else outcome for column, outcome in outcomes.items()}
         changed = "changed" in outcomes.values()
         adds_nothing = not changed and "fuller" not in outcomes.values() and "emptier" in outcomes.values()
         ids = {c: row[f"{'old' if adds_nothing or outcomes[c] == 'emptier' else 'new'}_{c}"] for c in parts}
@@ -181,7 +175,5 @@ def count_retired(con: Connection) -> dict[str, int]:
         "ratings": f"retired.human_ratings {lost}",
         "choices": "retired.choices",
     }
-    counts = {
-        what: con.execute(f"select count(*) from {rows}").fetchall()[0][0] for what, rows in queries.items()
-    }
+    counts = {what: con.execute(f"select count(*) from {rows}").fetchall()[0][0] for what, rows in queries.items()}
     return {what: count for what, count in counts.items() if count}

@@ -34,9 +34,7 @@ def save_rejects(con: Connection, batch: Batch, folder: Path) -> Path:
     """One JSON line per bad row: where it was, why it was refused, and the row itself."""
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}.jsonl"
-    query = (
-        "select _file, _row, list(distinct reason) as reasons from problems group by all order by _file, _row"
-    )
+    query = "select _file, _row, list(distinct reason) as reasons from problems group by all order by _file, _row"
     with path.open("w", encoding="utf-8") as file:
         for index, rejected in itertools.groupby(stream(con, query), lambda problem: problem["_file"]):
             source = batch.sources[index]
@@ -44,9 +42,7 @@ def save_rejects(con: Connection, batch: Batch, folder: Path) -> Path:
             for problem in rejected:
                 while number < problem["_row"]:
                     number, values = next(records, (problem["_row"], None))
-                data = (
-                    values if isinstance(values, dict) and (source.document is None or number > 1) else None
-                )
+                data = values if isinstance(values, dict) and (source.document is None or number > 1) else None
                 line = {
                     "file": source.name,
                     "row": problem["_row"],

@@ -22,19 +22,13 @@ def retract(lake: Lake, dataset: str | None, narrowed: dict[str, Sequence[str]])
         run = lake.next_run()
         if "response_id" in wanted and not wanted.keys() & {"judge", "rater"}:
             used = "from lake.pairs where dataset = $2 and list_has_any($1, [response_a_id, response_b_id]) and role != 'match'"
-            if pairs := con.execute(
-                f"select pair_id {used} limit 1", [wanted["response_id"], dataset]
-            ).fetchall():
+            if pairs := con.execute(f"select pair_id {used} limit 1", [wanted["response_id"], dataset]).fetchall():
                 raise InputError(f'the pair "{pairs[0][0]}" shows that response. Retract the pair first.')
         for table in TABLES.values():
             if wanted.keys() <= table.grain.keys() and ("dataset" in table.grain or table is JUDGES):
                 rows = f"from lake.{table.name} where {condition}"
-                counts[table.name] = append_query(
-                    con, lake, table, run, rows, list(wanted.values()), retract=True
-                )
+                counts[table.name] = append_query(con, lake, table, run, rows, list(wanted.values()), retract=True)
         if not any(counts.values()):
-            raise InputError(
-                "nothing in the lake matches that. `judgelake status` lists datasets and judges."
-            )
+            raise InputError("nothing in the lake matches that. `judgelake status` lists datasets and judges.")
         lake.mark(run, "retract", wanted)
     return {name: count for name, count in counts.items() if count}

@@ -43,9 +43,7 @@ class Scene:
             if self.shape == "circle":
                 pen.circle((2 * x, 2 * y), radius, fill)
             else:
-                pen.regular_polygon(
-                    (2 * x, 2 * y, radius * 1.15), 4 if self.shape == "square" else 3, fill=fill
-                )
+                pen.regular_polygon((2 * x, 2 * y, radius * 1.15), 4 if self.shape == "square" else 3, fill=fill)
         return image.resize((SIZE, SIZE), Image.Resampling.LANCZOS)
 
 

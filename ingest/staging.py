@@ -75,9 +75,7 @@ class Staging:
             mended = json.loads(json.dumps(rows, ensure_ascii=False).encode(errors="replace"))
             batch = pa.RecordBatch.from_struct_array(pa.array(mended, kind))
         if name not in self._writers:
-            self._writers[name] = pq.ParquetWriter(
-                self._folder / f"{name}.parquet", SCHEMAS[name], compression="lz4"
-            )
+            self._writers[name] = pq.ParquetWriter(self._folder / f"{name}.parquet", SCHEMAS[name], compression="lz4")
         self._writers[name].write_batch(batch)
         self.counts[name] += len(rows)
         self._limits[name] = max(1, min(_BATCH_ROWS, _BATCH_BYTES * len(rows) // batch.nbytes))

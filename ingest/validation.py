@@ -67,9 +67,7 @@ def accept_content(con: Connection, batch: Batch) -> None:
         [[s.name for s in batch.sources]],
     )
     for name, keys in _CONTENT.items():
-        _reject_conflicts(
-            con, name, f"(from staged.{name} {_ACCEPTED} where is_placeholder is not true)", *keys
-        )
+        _reject_conflicts(con, name, f"(from staged.{name} {_ACCEPTED} where is_placeholder is not true)", *keys)
     for name, (key, _, _) in _CONTENT.items():
         con.execute(f"""
             create table incoming.{name} as
@@ -78,9 +76,7 @@ def accept_content(con: Connection, batch: Batch) -> None:
                 where is_placeholder is not true or {key} not in (select {key} from before.{name})
                 group by {key}
             ) using (_n)""")
-    _note_repeats(
-        con, batch, "pairs", f"(from staged.pairs {_ACCEPTED} where is_placeholder is not true)", "pair_id"
-    )
+    _note_repeats(con, batch, "pairs", f"(from staged.pairs {_ACCEPTED} where is_placeholder is not true)", "pair_id")
 
 
 def accept_readings(con: Connection, batch: Batch) -> None:
@@ -90,9 +86,7 @@ def accept_readings(con: Connection, batch: Batch) -> None:
         select = "select *"
         if "reply" in columns:
             paid = "reply is not null or cost_usd is not null"
-            select = (
-                f"select * exclude (reply), if({paid}, md5(concat(reply, '|', cost_usd)), null) as call_key"
-            )
+            select = f"select * exclude (reply), if({paid}, md5(concat(reply, '|', cost_usd)), null) as call_key"
         con.execute(f"create table incoming.{name} as {select} from staged.{name} {_ACCEPTED}")
         if "side" in columns:
             _reject_unknown(con, batch, name, "side_of", "pairs", "pair_id")
@@ -104,14 +98,10 @@ def accept_readings(con: Connection, batch: Batch) -> None:
                 _reject_unknown(con, batch, name, key, target, key)
         key = _READING_KEYS[name][0]
         _reject_conflicts(con, name, f"incoming.{name}", *_READING_KEYS[name])
-        con.execute(
-            f"delete from incoming.{name} where (_file, _row) in (select (_file, _row) from problems)"
-        )
+        con.execute(f"delete from incoming.{name} where (_file, _row) in (select (_file, _row) from problems)")
         if table is JUDGMENTS:
             _note_repeats(con, batch, "verdicts", f"incoming.{name}", key)
-        con.execute(
-            f"delete from incoming.{name} where _n not in (select min(_n) from incoming.{name} group by {key})"
-        )
+        con.execute(f"delete from incoming.{name} where _n not in (select min(_n) from incoming.{name} group by {key})")
 
 
 def _reject_conflicts(con: Connection, name: str, rows: str, key: str, values: str, what: str) -> None:
@@ -160,8 +150,6 @@ def _reject_unknown(con: Connection, batch: Batch, name: str, column: str, targe
 
 
 def _note_repeats(con: Connection, batch: Batch, what: str, rows: str, key: str) -> None:
-    [(repeats,)] = con.execute(
-        f"select sum(n - 1) from (select count(*) as n from {rows} group by {key})"
-    ).fetchall()
+    [(repeats,)] = con.execute(f"select sum(n - 1) from (select count(*) as n from {rows} group by {key})").fetchall()
     if repeats:
         batch.note(f"{repeats:,} rows repeat earlier {what} exactly, and count once")

@@ -52,17 +52,13 @@ def write(con: Connection, lake: Lake, batch: Batch) -> dict[str, int]:
         if table in (schema.JUDGMENTS, schema.SCORES):
             written[table.name] = _write_readings(con, lake, table, run, rows)
         else:
-            written[table.name] = append_query(
-                con, lake, table, run, f"select new.* {_differing(table, rows)}"
-            )
+            written[table.name] = append_query(con, lake, table, run, f"select new.* {_differing(table, rows)}")
     for table in (schema.SCORES, schema.HUMAN_RATINGS):
         written[table.name] += append_query(con, lake, table, run, _following_renames(table), seq=0)
     lake.append(JUDGES, run, judges)
     written["judges"] = len(judges)
     if any(count for name, count in written.items() if name != "images"):
-        lake.mark(
-            run, "ingest", {"dataset": batch.dataset, "files": [source.path.name for source in batch.sources]}
-        )
+        lake.mark(run, "ingest", {"dataset": batch.dataset, "files": [source.path.name for source in batch.sources]})
     return written
 
 
@@ -129,17 +125,13 @@ def _write_images(con: Connection, lake: Lake, batch: Batch) -> int:
             select unnest(content) as part from incoming.responses
             union all select unnest(list_concat(content, reference)) from incoming.prompts
         )""").fetchall()
-    return sum(
-        lake.add_image(sha256, batch.media.files[sha256]) for (sha256,) in used if sha256 in batch.media.files
-    )
+    return sum(lake.add_image(sha256, batch.media.files[sha256]) for (sha256,) in used if sha256 in batch.media.files)
 
 
 def _judge_rows(con: Connection, batch: Batch) -> list[dict[str, Any]]:
     """All imports under one name add up to one version."""
     try:
-        weights = [
-            {"criterion": name, "weight": float(weight)} for name, weight in batch.options.weights.items()
-        ]
+        weights = [{"criterion": name, "weight": float(weight)} for name, weight in batch.options.weights.items()]
     except ValueError:
         raise InputError("--weights takes numbers, as in --weights accuracy=0.7,style=0.3.") from None
     known = {row["judge"]: row for row in fetch(con, f"from lake.judges where kind = '{IMPORTED}'")}

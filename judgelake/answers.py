@@ -45,12 +45,10 @@ def is_correct(solution: str, reference: str, question: str = "") -> bool:
     """`reference` may be a JSON list of accepted answers. `question` supplies the options of a choice."""
     accepted: list[Any] = [reference]
     with suppress(ValueError, RecursionError):
-        if isinstance(listed := json.loads(reference), list) and all(
-            isinstance(item, str) for item in listed
-        ):
+        if isinstance(listed := json.loads(reference), list) and all(isinstance(item, str) for item in listed):
             accepted = listed
     answer = final_answer(solution)[-_MAX_ANSWER:]
-    options = {letter: text for letter, text in _OPTION.findall(question[-5000:])}
+    options = dict(_OPTION.findall(question[-5000:]))
     return any(_matches(answer, expected.strip(), options) for expected in accepted)
 
 
@@ -67,11 +65,7 @@ def _matches(answer: str, expected: str, options: dict[str, str]) -> bool:
         return False
     letter = picked and next(filter(None, picked.groups())).upper()
     if wanted := _LETTER.fullmatch(expected):
-        return (
-            letter == wanted[1]
-            if letter
-            else wanted[1] in options and _same_value(answer, options[wanted[1]])
-        )
+        return letter == wanted[1] if letter else wanted[1] in options and _same_value(answer, options[wanted[1]])
     return _same_value(options.get(letter or "", answer), expected)
 
 

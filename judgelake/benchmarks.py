@@ -15,9 +15,7 @@ def _seed(name: str) -> list[dict[str, str]]:
 @cache
 def rewardbench_subsets(benchmark: str) -> dict[str, str]:
     """The section of each subset."""
-    return {
-        row["subset"]: row["section"] for row in _seed("rewardbench_subsets") if row["benchmark"] == benchmark
-    }
+    return {row["subset"]: row["section"] for row in _seed("rewardbench_subsets") if row["benchmark"] == benchmark}
 
 
 def rubric_criteria(benchmark: str) -> list[dict[str, str | float]]:

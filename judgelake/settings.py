@@ -14,24 +14,24 @@ from judgelake.validation import Strict, read_text, validated
 
 
 class Checks(Strict):
-    max_unusable: float = Field(0.2, ge=0, le=1)
-    max_label_share: float = Field(0.8, ge=0.5, le=1)
+    max_unusable: float = Field(default=0.2, ge=0, le=1)
+    max_label_share: float = Field(default=0.8, ge=0.5, le=1)
 
 
 class Labels(Strict):
     """MMRB2's rules for turning six-point ratings into a label."""
 
-    min_raters: int = Field(3, ge=1)
-    a_from: float = Field(5, gt=3.5, le=6)
-    b_up_to: float = Field(2, ge=1, lt=3.5)
-    max_spread: float = Field(4, ge=0)
-    midpoint_low: float = Field(3, ge=1, le=6)
-    midpoint_high: float = Field(4, ge=1, le=6)
-    easy_share: float = Field(0.9, gt=0.5, le=1)
+    min_raters: int = Field(default=3, ge=1)
+    a_from: float = Field(default=5, gt=3.5, le=6)
+    b_up_to: float = Field(default=2, ge=1, lt=3.5)
+    max_spread: float = Field(default=4, ge=0)
+    midpoint_low: float = Field(default=3, ge=1, le=6)
+    midpoint_high: float = Field(default=4, ge=1, le=6)
+    easy_share: float = Field(default=0.9, gt=0.5, le=1)
 
 
 class Settings(Strict):
-    lake: str = Field("lake", min_length=1)
+    lake: str = Field(default="lake", min_length=1)
     checks: Checks = Checks()
     labels: Labels = Labels()
     judges: dict[str, Any] = Field(default_factory=dict)
@@ -39,9 +39,7 @@ class Settings(Strict):
     def numbers(self) -> dict[str, Any]:
         """The settings that change numbers, by dotted name."""
         sections = self.model_dump(include={"checks", "labels"})
-        return {
-            f"{section}.{key}": value for section, keys in sections.items() for key, value in keys.items()
-        }
+        return {f"{section}.{key}": value for section, keys in sections.items() for key, value in keys.items()}
 
     def judge(self, name: str) -> JudgeConfig:
         if name in self.judges:
@@ -76,9 +74,7 @@ def load_settings(path: Path) -> Settings:
 
 def _judge_config(name: str, table: Any, path: Path) -> JudgeConfig:
     if not isinstance(table, dict):
-        raise InputError(
-            f'{path}: "judges.{name}" must be a table. Put it under a line such as [judges.my-judge].'
-        )
+        raise InputError(f'{path}: "judges.{name}" must be a table. Put it under a line such as [judges.my-judge].')
     if "kind" not in table:
         table = {**BUILT_IN.get(name, {}), **table}
     if isinstance(preset := table.get("preset"), str):
@@ -93,9 +89,7 @@ def _judge_config(name: str, table: Any, path: Path) -> JudgeConfig:
         dotted = ' A name with a dot needs quotes, as in [judges."gpt-4.1"].' if _has_table(table) else ""
         raise InputError(f'{path}: "judges.{name}.kind" is missing. {suggest("", KINDS)}{dotted}')
     if not isinstance(kind, str) or kind not in KINDS:
-        raise InputError(
-            f'{path}: "judges.{name}.kind": there is no kind "{kind}". {suggest(str(kind), KINDS)}'
-        )
+        raise InputError(f'{path}: "judges.{name}.kind": there is no kind "{kind}". {suggest(str(kind), KINDS)}')
     return validated(KINDS[kind], table, path, ("judges", name))
 
 

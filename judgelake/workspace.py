@@ -64,9 +64,7 @@ class Workspace:
 
         configs = {name: self.settings.judge(name) for name in names or self.settings.judges}
         if not configs:
-            raise InputError(
-                f"no judge to run. Give --judge NAME, such as longer, or add one to {self.settings_file}."
-            )
+            raise InputError(f"no judge to run. Give --judge NAME, such as longer, or add one to {self.settings_file}.")
         version = load(self.lake).get(PROMPTS, PROMPT_VERSION)
         return [Judge.of(name, config, self.root, version) for name, config in configs.items()]
 

@@ -24,9 +24,7 @@ def conditions(
         raise InputError(f'there is no judge "{judge}". {suggest(judge, set(judges["judge"]))}')
     names = [_rival(judges, judge, rival) for rival in rivals]
     scope = f"task:{task}" if task else "all"
-    found = warehouse.sql(
-        "from mart_ranking where dataset = ? and scope = ? and judge = ?", [dataset, scope, judge]
-    )
+    found = warehouse.sql("from mart_ranking where dataset = ? and scope = ? and judge = ?", [dataset, scope, judge])
     coverage = found["coverage"].iloc[0] if len(found) else 0
     if not len(found) or not is_known(found["rank"].iloc[0]):
         yield (
@@ -54,13 +52,9 @@ def _rival(judges: Any, judge: str, rival: str) -> str:
             raise InputError(f'"{judge}" has no earlier version in this lake.')
         return str(earlier.iloc[0])
     if rival not in names:
-        raise InputError(
-            f'there is no judge "{rival}". {suggest(rival, [*judges["display_name"], PREVIOUS])}'
-        )
+        raise InputError(f'there is no judge "{rival}". {suggest(rival, [*judges["display_name"], PREVIOUS])}')
     if names[rival] == judge:
-        raise InputError(
-            f"--against names the judge itself. For its earlier version, give --against {PREVIOUS}."
-        )
+        raise InputError(f"--against names the judge itself. For its earlier version, give --against {PREVIOUS}.")
     return str(names[rival])
 
 

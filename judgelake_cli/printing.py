@@ -24,9 +24,7 @@ def results_of(warehouse: Warehouse, dataset: str) -> str:
 
 
 def _leaderboard(warehouse: Warehouse, dataset: str) -> str:
-    query = (
-        "from mart_leaderboard where dataset = ? order by rank nulls last, accuracy desc nulls last, judge"
-    )
+    query = "from mart_leaderboard where dataset = ? order by rank nulls last, accuracy desc nulls last, judge"
     board = warehouse.sql(query, [dataset])
     tied = board["tied_with_best"].sum() > 1
     rows = [
@@ -44,9 +42,7 @@ def _leaderboard(warehouse: Warehouse, dataset: str) -> str:
     ]
     notes = ["* cannot be told from the best."] if tied else []
     if board["rank"].isna().any():
-        notes.append(
-            f"{UNKNOWN} covers under 95% of the labelled pairs, so it is ranked only in the tasks it covers."
-        )
+        notes.append(f"{UNKNOWN} covers under 95% of the labelled pairs, so it is ranked only in the tasks it covers.")
     return "\n".join([aligned(_HEADER, rows), *notes]) if rows else ""
 
 
@@ -56,10 +52,7 @@ def _benchmark_scores(warehouse: Warehouse, dataset: str) -> str:
         where dataset = ? and level < 2 and benchmark != 'mmrb2' order by subject, judge, level, metric""",
         [dataset],
     )
-    rows = [
-        (r.subject, r.judge if is_known(r.judge) else "", r.metric, f"{r.value:.4g}")
-        for r in scores.itertuples()
-    ]
+    rows = [(r.subject, r.judge if is_known(r.judge) else "", r.metric, f"{r.value:.4g}") for r in scores.itertuples()]
     return aligned(("subject", "scored by", "official metric", "value"), rows) if rows else ""
 
 
@@ -81,9 +74,7 @@ def _best_of_n(warehouse: Warehouse, dataset: str) -> str:
         )
         for r in best.itertuples()
     ]
-    return (
-        aligned(("task", "judge", "by", "n", "pools", "best of n", "random", "oracle"), rows) if rows else ""
-    )
+    return aligned(("task", "judge", "by", "n", "pools", "best of n", "random", "oracle"), rows) if rows else ""
 
 
 def print_rows(header: Sequence[str], rows: Rows, output: str) -> None:

@@ -51,9 +51,7 @@ def _start_local(folder: Path) -> None:
     # Packages installed with `pip --user` are found through HOME, and so is Ray's token.
     os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))
     with _environment({**home, "PYTHONUSERBASE": site.getuserbase()}):
-        ray.init(
-            "local", include_dashboard=False, object_store_memory=2**28, _temp_dir=str(folder), **_QUIETLY
-        )
+        ray.init("local", include_dashboard=False, object_store_memory=2**28, _temp_dir=str(folder), **_QUIETLY)
 
 
 def _join(address: str) -> None:

@@ -47,9 +47,7 @@ class Crew:
     def begin(self, listener: Listener) -> None:
         """Workers outlive one batch of jobs, so that a tournament loads its model once."""
         self.listener = listener
-        self._keepers = self._keepers or [
-            asyncio.create_task(self._keep()) for _ in range(self.place.workers)
-        ]
+        self._keepers = self._keepers or [asyncio.create_task(self._keep()) for _ in range(self.place.workers)]
 
     @property
     def in_flight(self) -> int:
@@ -101,10 +99,8 @@ class Crew:
                 reason = " ".join(str(error).split())[-300:] or "it stopped answering"
             except Exception as error:
                 self._bury(member)
-                known = isinstance(error, JudgelakeError)
-                return self.listener.stop(
-                    error if known else JudgelakeError(f"{type(error).__name__}: {error}")
-                )
+                problem = error if isinstance(error, JudgelakeError) else JudgelakeError(repr(error))
+                return self.listener.stop(problem)
             finally:
                 ray.kill(member.actor)
         self.listener.stop(JudgelakeError(f"its workers keep dying, perhaps for lack of memory: {reason}"))
@@ -114,9 +110,7 @@ class Crew:
             await asyncio.wait_for(member.actor.placed.remote(), PLACEMENT_SECONDS)
         except TimeoutError:
             if not self.ready:
-                raise JudgelakeError(
-                    "Ray found no room for a worker. Free its GPUs, or add a node."
-                ) from None
+                raise JudgelakeError("Ray found no room for a worker. Free its GPUs, or add a node.") from None
             await member.actor.placed.remote()  # The others carry on meanwhile.
         if problem := await member.actor.start.remote(*self._start):
             raise (InputError if problem[1] == InputError.exit_code else JudgelakeError)(problem[0])

@@ -126,9 +126,7 @@ class Dispatcher:
         if isinstance(error, SavingFailed):
             self._shared.cannot_save = self._shared.cannot_save or error
         # The last word on a failed save says where the replies went.
-        if self._tally.stopped is None or (
-            isinstance(error, SavingFailed) and error is not self._shared.cannot_save
-        ):
+        if self._tally.stopped is None or (isinstance(error, SavingFailed) and error is not self._shared.cannot_save):
             self._tally.stopped = error
         self.wake()
 
@@ -154,18 +152,13 @@ class Dispatcher:
             self._shared.budget.charge(self._judge.name, outcome.cost)
             self._tally.spent = (self._tally.spent or 0) + outcome.cost
         elif self._shared.budget.limit is not None:
-            self.stop(
-                JudgelakeError('its server reports no token counts, so --max-cost needs "price_per_call".')
-            )
+            self.stop(JudgelakeError('its server reports no token counts, so --max-cost needs "price_per_call".'))
 
     def _failed(self, job: Job, outcome: Outcome) -> None:
         now, cause = time.monotonic(), outcome.cause
         self._tally.last_failure = outcome.message
         if self._is_fatal(job, outcome):
-            key = (
-                getattr(self._judge.config, "key_variable", None)
-                or 'a variable, and name it in "api_key_env"'
-            )
+            key = getattr(self._judge.config, "key_variable", None) or 'a variable, and name it in "api_key_env"'
             cure = _CURES.get(cause or "", "").format(key=key)
             self.stop(JudgelakeError(f"{outcome.message.rstrip('.')}. {cure}".strip()))
         elif outcome.will_retry and cause == "rate_limit":
@@ -174,9 +167,7 @@ class Dispatcher:
             self._throttle.rate_limited(now, wait)
             self._ready.appendleft(job)
         elif outcome.will_retry:
-            heapq.heappush(
-                self._retries, (now + max(backoff(job.failures), outcome.retry_after or 0), job.seq, job)
-            )
+            heapq.heappush(self._retries, (now + max(backoff(job.failures), outcome.retry_after or 0), job.seq, job))
             job.failures += 1
 
     def _is_fatal(self, job: Job, outcome: Outcome) -> bool:
@@ -185,16 +176,8 @@ class Dispatcher:
         if outcome.will_retry:
             return self._is_alone and outcome.cause == "connection" and job.failures >= 2
         # Inputs that always fail are all that is left on a rerun, and must not hide the rest.
-        if not (
-            job.failed_before
-            and self._has_worked
-            and outcome.cause in ("request", "exception", *OF_ONE_INPUT)
-        ):
+        if not (job.failed_before and self._has_worked and outcome.cause in ("request", "exception", *OF_ONE_INPUT)):
             self._failures_in_a_row += 1
-        if (
-            self._is_alone
-            and outcome.cause not in OF_ONE_INPUT
-            and not (self._has_worked and job.failed_before)
-        ):
+        if self._is_alone and outcome.cause not in OF_ONE_INPUT and not (self._has_worked and job.failed_before):
             return True
         return self._failures_in_a_row >= MAX_FAILURES_IN_A_ROW

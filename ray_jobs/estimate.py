@@ -44,18 +44,12 @@ def _estimate(con: Connection, plan: Plan) -> tuple[float | None, str]:
     if not saved:
         sizes = [_input_tokens(job) for job in itertools.islice(plan.jobs(), 20_000)]
         input_tokens, output_tokens = sum(sizes) / len(sizes), TOKENS_PER_REPLY
-        basis = (
-            f"a guess: {TOKENS_PER_IMAGE:,} tokens an image, {TOKENS_PER_REPLY} a reply; try --limit 20 first"
-        )
+        basis = f"a guess: {TOKENS_PER_IMAGE:,} tokens an image, {TOKENS_PER_REPLY} a reply; try --limit 20 first"
     each = config.cost(Reply("", input_tokens=round(input_tokens), output_tokens=round(output_tokens)))
-    return (
-        (None, "no price is known; set one in judgelake.toml") if each is None else (each * plan.calls, basis)
-    )
+    return (None, "no price is known; set one in judgelake.toml") if each is None else (each * plan.calls, basis)
 
 
 def _input_tokens(job: Job) -> float:
     _, prompt, responses = job.display
     parts = itertools.chain(prompt, *responses)
-    return sum(
-        len(value) / CHARACTERS_PER_TOKEN if kind == "text" else TOKENS_PER_IMAGE for kind, value in parts
-    )
+    return sum(len(value) / CHARACTERS_PER_TOKEN if kind == "text" else TOKENS_PER_IMAGE for kind, value in parts)

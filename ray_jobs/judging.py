@@ -9,21 +9,17 @@ from judgelake.lake.current import attach, snapshot
 from judgelake.tables import printable
 from judgelake.workspace import Workspace
 from ray_jobs import run as runs
-from ray_jobs.dispatch import Tally
 from ray_jobs.estimate import PLAN_MEMORY
 from ray_jobs.options import Selection
 from ray_jobs.plan import Plan
 from ray_jobs.subjects import Subjects
 
 
-def judge(
-    workspace: Workspace, judges: Sequence[Judge], selection: Selection, max_cost: float | None = None
-) -> None:
-    tallies: dict[str, Tally] = {}
+def judge(workspace: Workspace, judges: Sequence[Judge], selection: Selection, max_cost: float | None = None) -> None:
     with runs.started(workspace, judges, "judge", max_cost) as run:
         for wave in _waves(judges):
-            tallies |= fill(run, wave, selection)
-    runs.raise_failures(tallies)
+            fill(run, wave, selection)
+    runs.raise_failures(run.tallies)
 
 
 def _waves(judges: Sequence[Judge]) -> list[list[Judge]]:
@@ -38,7 +34,7 @@ def _waves(judges: Sequence[Judge]) -> list[list[Judge]]:
     return [list(wave.values()) for wave in waves]
 
 
-def fill(run: runs.Run, judges: Sequence[Judge], selection: Selection) -> dict[str, Tally]:
+def fill(run: runs.Run, judges: Sequence[Judge], selection: Selection) -> None:
     with snapshot(run.lake, PLAN_MEMORY) as con, closing(Subjects(con, selection)) as subjects:
         if subjects.without_content:
             say(
@@ -52,24 +48,21 @@ def fill(run: runs.Run, judges: Sequence[Judge], selection: Selection) -> dict[s
                 say(printable(f"{plan.judge.name}: {_nothing_to_call(plan)}"))
         run.register(con, [plan.judge for plan in plans if plan.slots])
         if not any(plan.free or plan.calls for plan in plans):
-            return {}
+            return
         number = run.number({"calls": {plan.judge.name: plan.calls for plan in plans}})
         for plan in plans:
             if plan.free:
                 plan.serve_saved(run.lake, number)
-        tallies = run.call(con, [(plan.judge, plan.calls, plan.jobs()) for plan in plans])
+        run.call(con, [(plan.judge, plan.calls, plan.jobs()) for plan in plans])
         repeating = [plan for plan in plans if plan.unpaid > plan.calls]
         if repeating and run.can_save:
             attach(con, run.lake)
             for plan in repeating:
                 plan.serve_repeats(run.lake, number)
-        return tallies
 
 
 def _nothing_to_call(plan: Plan) -> str:
     if not plan.slots:
-        subjects = {"pairwise": "pairs", "pointwise": "responses", "listwise": "candidates"}[
-            plan.judge.rubric.mode
-        ]
+        subjects = {"pairwise": "pairs", "pointwise": "responses", "listwise": "candidates"}[plan.judge.rubric.mode]
         return f"no {subjects} with content to judge."
     return f"no calls are missing{f'; {plan.free:,} readings needed none' if plan.free else ''}."

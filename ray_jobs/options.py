@@ -14,6 +14,7 @@ class Selection:
     tasks: Sequence[str] = ()
     samples: int | None = None
     limit: int | None = None
+    unlabelled: bool = False
     # Exactly these pairs, whatever their role. This is how tournament matches are judged.
     pair_ids: Sequence[str] | None = None
 
@@ -39,9 +40,7 @@ def dollars(text: str) -> float:
 
 
 def add_budget(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--max-cost", type=dollars, metavar="USD", help="stop once this run has spent this much"
-    )
+    parser.add_argument("--max-cost", type=dollars, metavar="USD", help="stop once this run has spent this much")
 
 
 def add_judging(parser: argparse.ArgumentParser) -> None:
@@ -61,6 +60,4 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_judging(parser)
     parser.add_argument("--dataset", action="append", metavar="NAME", help="only this dataset; repeatable")
     parser.add_argument("--task", action="append", metavar="NAME", help="only this task; repeatable")
-    parser.add_argument(
-        "--dry-run", action="store_true", help="print the missing calls and their cost; call nothing"
-    )
+    parser.add_argument("--dry-run", action="store_true", help="print the missing calls and their cost; call nothing")

@@ -20,9 +20,7 @@ class Outbox:
         self._saved: list[int] = []
         self._flushing = asyncio.Lock()
 
-    def add(
-        self, seq: int, call: dict[str, Any], table: Table | None, readings: list[dict[str, Any]]
-    ) -> None:
+    def add(self, seq: int, call: dict[str, Any], table: Table | None, readings: list[dict[str, Any]]) -> None:
         self._rows[CALLS].append({**call, "seq": seq})
         if table:
             self._rows[table] += ({**reading, "seq": seq} for reading in readings)

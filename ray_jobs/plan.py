@@ -37,9 +37,7 @@ _BATCH = 20_000
 class Plan:
     """The slots live in the database and their content on disk, so a plan's size costs little memory."""
 
-    def __init__(
-        self, con: Connection, subjects: Subjects, judge: Judge, samples: int, reread: bool = False
-    ) -> None:
+    def __init__(self, con: Connection, subjects: Subjects, judge: Judge, samples: int, reread: bool = False) -> None:
         self.judge = judge
         self._con, self._subjects, self._samples = con, subjects, samples
         self._name = f"plan_{secrets.token_hex(4)}"
@@ -85,9 +83,7 @@ class Plan:
         else:
             for sample in every:
                 # Shuffled by content, since ids and file order can give the right answer away.
-                seeds = [
-                    digest(self.judge.config.seed, sample, entry.subject_id, h) for h in entry.content_hashes
-                ]
+                seeds = [digest(self.judge.config.seed, sample, entry.subject_id, h) for h in entry.content_hashes]
                 places = sorted(range(len(seeds)), key=seeds.__getitem__)
                 shown = replace(subject, responses=tuple(subject.responses[place] for place in places))
                 ids = [entry.response_ids[place] for place in places]
@@ -174,9 +170,7 @@ class Plan:
                     {**reading, "seq": 1}
                     for row in batch
                     if row["mode"] == mode
-                    for reading in reading_rows(
-                        self.judge, _slot(row), row["outcome"], row["reply"], row["call_id"]
-                    )
+                    for reading in reading_rows(self.judge, _slot(row), row["outcome"], row["reply"], row["call_id"])
                 ]
                 lake.append(READINGS[mode], run, rows)
 

@@ -39,9 +39,7 @@ def started(
 ) -> Iterator["Run"]:
     """Locks come before planning, so that no other run can pay for what this one finds missing."""
     with ExitStack() as stack:
-        stack.enter_context(
-            locks.hold_judges(workspace.lake, {judge.fingerprint: judge.name for judge in judges})
-        )
+        stack.enter_context(locks.hold_judges(workspace.lake, {judge.fingerprint: judge.name for judge in judges}))
         yield Run(workspace, command, max_cost, stack)
 
 
@@ -54,6 +52,8 @@ class Run:
         self._loop: asyncio.Runner | None = None
         self._dispatchers: dict[str, Dispatcher] = {}
         self._crews: list[Crew] = []
+        # Each judge's calls over the whole run.
+        self.tallies: dict[str, Tally] = {}
 
     @property
     def can_save(self) -> bool:
@@ -65,9 +65,7 @@ class Run:
         current = {row["judge"]: row for row in fetch(con, latest)}
         for judge in judges:
             if current.get(judge.name, {}).get("kind") == "imported":
-                raise InputError(
-                    f'"{judge.name}" is the name of an imported judge. Give this one another name.'
-                )
+                raise InputError(f'"{judge.name}" is the name of an imported judge. Give this one another name.')
         changed = [j.row() for j in judges if not j.row().items() <= current.get(j.name, {}).items()]
         self.lake.commit(self._command, {JUDGES: changed})
         if saved_settings.PROMPTS not in saved_settings.load(self.lake):
@@ -99,14 +97,14 @@ class Run:
         except InputError as error:
             raise InputError(f'judge "{judge.name}": {error}') from None
 
-    def call(self, con: Connection, work: Sequence[tuple[Judge, int, Iterator[Job]]]) -> dict[str, Tally]:
+    def call(self, con: Connection, work: Sequence[tuple[Judge, int, Iterator[Job]]]) -> None:
         """Make each judge's calls, all judges at once. `work` gives their number and the jobs."""
         work = [item for item in work if item[1]]
-        tallies = {judge.name: Tally(count) for judge, count, _ in work}
         if not work:
-            return tallies
-        for judge, _, _ in work:
+            return
+        for judge, count, _ in work:
             self.check(judge)
+            self.tallies.setdefault(judge.name, Tally(0)).planned += count
         if self._loop is None:
             self._stack.enter_context(cluster.connected())
             self._loop = self._stack.enter_context(asyncio.Runner())
@@ -115,13 +113,12 @@ class Run:
         for judge, count, _ in work:
             if judge.name not in self._dispatchers:
                 self._dispatchers[judge.name] = self._dispatcher(con, judge, count)
-        self._loop.run(self._dispatch(work, tallies))
-        for name, tally in tallies.items():
-            say(_summary(name, tally))
+        self._loop.run(self._dispatch(work))
+        for judge, _, _ in work:
+            say(_summary(judge.name, self.tallies[judge.name]))
         if self._shared.deadline is not None:
             say("What arrived is saved. Run the same command to go on.")
             raise KeyboardInterrupt
-        return tallies
 
     def _dispatcher(self, con: Connection, judge: Judge, calls: int) -> Dispatcher:
         site = Site(judge.config.key(), (str(self._workspace.root), os.getcwd()))
@@ -131,9 +128,7 @@ class Run:
         has_worked = bool(con.execute(f"select 1 {worked} limit 1", [judge.name, judge.version]).fetchall())
         return Dispatcher(judge, self._crews[-1], self._shared, has_worked)
 
-    async def _dispatch(
-        self, work: Sequence[tuple[Judge, int, Iterator[Job]]], tallies: dict[str, Tally]
-    ) -> None:
+    async def _dispatch(self, work: Sequence[tuple[Judge, int, Iterator[Job]]]) -> None:
         async def one(position: int, judge: Judge, count: int, jobs: Iterator[Job]) -> None:
             live = sys.stderr.isatty()
             bar = partial(
@@ -145,7 +140,7 @@ class Run:
                 leave=not live,
                 mininterval=0.2 if live else 10,
             )
-            await self._dispatchers[judge.name].run(jobs, tallies[judge.name], bar)
+            await self._dispatchers[judge.name].run(jobs, self.tallies[judge.name], bar)
             self._shared.busy_models -= judge.config.IN_PROCESS
 
         with self._handling_signals():
@@ -157,9 +152,7 @@ class Run:
             first = self._shared.deadline is None
             self._shared.deadline = time.monotonic() + (GRACE_SECONDS if first else 0)
             if first:
-                os.write(
-                    2, b"\nWaiting for the calls in flight, which are paid for. Ctrl-C again stops now.\n"
-                )
+                os.write(2, b"\nWaiting for the calls in flight, which are paid for. Ctrl-C again stops now.\n")
 
         on_main_thread = threading.current_thread() is threading.main_thread()
         before = {n: signal.signal(n, interrupt) for n in (signal.SIGINT, signal.SIGTERM) if on_main_thread}
@@ -177,9 +170,7 @@ class Run:
 def _summary(name: str, tally: Tally) -> str:
     counts = ", ".join(f"{count:,} {status}" for status, count in tally.statuses.most_common() if count)
     spent = f"; {dollars(tally.spent)}" if tally.spent else ""
-    return printable(
-        f"{name}: {tally.statuses.total():,} of {tally.planned:,} calls ({counts or 'none ended'}){spent}"
-    )
+    return printable(f"{name}: {tally.statuses.total():,} of {tally.planned:,} calls ({counts or 'none ended'}){spent}")
 
 
 class JudgesFailed(JudgelakeError):
@@ -194,9 +185,7 @@ class JudgesFailed(JudgelakeError):
             for name, tally in self.tallies.items()
         ]
         super().__init__(
-            "\n".join(
-                [*map(printable, lines), "What was saved is kept; a rerun makes only the missing calls."]
-            )
+            "\n".join([*map(printable, lines), "What was saved is kept; a rerun makes only the missing calls."])
         )
 
 

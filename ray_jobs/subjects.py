@@ -16,9 +16,7 @@ from judgelake.lake.current import Connection, literal, scalar
 from ray_jobs.options import Selection
 
 _RESPONSE = "{'id': response_id, 'content': content, 'hash': content_hash}"
-_CANDIDATES = (
-    "select * from lake.responses semi join chosen_pools using (dataset, prompt_id) where role = 'candidate'"
-)
+_CANDIDATES = "select * from lake.responses semi join chosen_pools using (dataset, prompt_id) where role = 'candidate'"
 _SINGLES = f"""
     select dataset, response_id from ({_CANDIDATES})
     union select dataset, unnest([response_a_id, response_b_id]) from chosen_pairs"""
@@ -67,6 +65,7 @@ class Subjects:
             [selection.pair_ids],
         )
         which = "role != 'match'" if selection.pair_ids is None else "pair_id in (from wanted_pairs)"
+        which += " and label is null" if selection.unlabelled else ""
         con.execute(f"""
             create or replace table selected_pairs as
             with complete as (select dataset, response_id from lake.responses where content_hash is not null)
@@ -85,7 +84,7 @@ class Subjects:
             select dataset, prompt_id from chosen_prompts
             semi join (from lake.responses where role = 'candidate' and content_hash is not null)
                 using (dataset, prompt_id)
-            where is_complete and {selection.pair_ids is None} {_first(selection.limit, "prompt_id")}""")
+            where is_complete and {selection.pair_ids is None and not selection.unlabelled} {_first(selection.limit, "prompt_id")}""")
 
     def close(self) -> None:
         self._folder.cleanup()
@@ -125,9 +124,7 @@ def _first(limit: int | None, column: str) -> str:
 def check_names(con: Connection, selection: Selection) -> None:
     known = con.execute("select distinct dataset, task from lake.prompts").fetchall()
     if not known:
-        raise InputError(
-            "the lake is empty. Load data with `judgelake ingest FILE`, or try `judgelake demo`."
-        )
+        raise InputError("the lake is empty. Load data with `judgelake ingest FILE`, or try `judgelake demo`.")
     datasets = {dataset for dataset, _ in known}
     tasks = {task for dataset, task in known if not selection.datasets or dataset in selection.datasets}
     for kind, names, valid in (("dataset", selection.datasets, datasets), ("task", selection.tasks, tasks)):

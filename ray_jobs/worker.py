@@ -105,7 +105,7 @@ class Worker:
 
     def _record(self, job: Job, reply: Reply, failed: CallFailed | None, latency: float) -> Outcome:
         judge, slot, call_id = self._judge, job.slot, next(self._call_ids)
-        text, cost, cause = self._clean(reply.text), None, failed and failed.cause
+        text, cost, cause = self._clean(reply.text), None, failed.cause if failed else None
         if reply.outcome not in ("error", "unsupported"):
             with suppress(TypeError):  # A server's token counts may be anything.
                 cost = judge.config.cost(reply)
@@ -135,9 +135,9 @@ class Worker:
         readings = [] if will_retry else reading_rows(judge, slot, reply.outcome, text, call_id)
         self._outbox.add(job.seq, call, READINGS.get(slot.mode), readings)
         status = readings[0]["status"] if readings else reply.outcome
-        return Outcome(
-            job.seq, status, cost, cause, text if failed else "", will_retry, failed and failed.retry_after
-        )
+        if failed:
+            return Outcome(job.seq, status, None, cause, text, will_retry, failed.retry_after)
+        return Outcome(job.seq, status, cost)
 
     async def _request(self, job: Job) -> Request:
         mode, *_ = job.display
@@ -159,9 +159,7 @@ class Worker:
                 for content in contents
             ]
         except FileNotFoundError as error:
-            raise CallFailed(
-                "image", f"an image is missing from the lake; ingest its file again ({error})"
-            ) from None
+            raise CallFailed("image", f"an image is missing from the lake; ingest its file again ({error})") from None
 
     def _clean(self, text: Any) -> str:
         """Providers quote a wrong key back, and Parquet refuses half a surrogate pair."""

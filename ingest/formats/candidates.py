@@ -21,9 +21,7 @@ def _load_candidate(row: Row, batch: Batch) -> None:
     if correct is None and response is not None and batch.options.match_answers:
         correct = is_correct(response.text, row.required("reference"), prompt.text if prompt else "")
     elif correct is None and row.get("reference") and row.get("quality") is None:
-        batch.note(
-            "{n} candidates have a reference but are not marked. --match-answers marks them by final answer"
-        )
+        batch.note("{n} candidates have a reference but are not marked. --match-answers marks them by final answer")
     prompt_id = prompted.add_prompt(row, batch, prompt, row.word("prompt_id"))
     known = {"correct": correct, "quality": row.number("quality"), "metadata": row.get("metadata")}
     batch.response(prompt_id, response, row.word("model"), response_id, role="candidate", **known)

@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import PurePosixPath
 from typing import Any
@@ -37,13 +38,17 @@ def _task(batch: Batch) -> str:
 
 
 def _add_pair(
-    row: Row, batch: Batch, prompt: Content | None, sides: list[tuple[Content, str | None]]
+    row: Row, batch: Batch, prompt: Content | None, sides: Sequence[tuple[Content | None, str | None]]
 ) -> None:
     source, metadata = row.word("prompt_source"), row.structure("prompt_metadata")
     task, pair_id = _task(batch), row.required("id" if "id" in row else "pair_id")
     category = metadata.get("category") if isinstance(metadata, dict) else None
     category = ", ".join(map(str, category)) if isinstance(category, list) else as_text(category, "category")
-    slices = {"source": source, "category": category, "metadata": metadata}
+    slices = {
+        "source": source,
+        "category": row.word("category") if "category" in row else category,
+        "metadata": metadata,
+    }
     prompt_id = row.word("prompt_id") or derived_id(
         task, source, metadata_text(metadata) if metadata else content_hash(prompt) or pair_id
     )
@@ -51,10 +56,11 @@ def _add_pair(
     seen = batch.memory.setdefault("mmrb2 prompts", {})
     if seen.setdefault(prompt_id, content_hash(prompt)) != content_hash(prompt):
         prompt_id = derived_id(prompt_id, content_hash(prompt))
-    batch.prompt(
-        task, prompt, prompt_id, benchmark=row.word("benchmark") if "benchmark" in row else DATASET, **slices
-    )
-    ids = [batch.response(prompt_id, content, generator) for content, generator in sides]
+    batch.prompt(task, prompt, prompt_id, benchmark=row.word("benchmark") if "benchmark" in row else DATASET, **slices)
+    ids = [
+        batch.response(prompt_id, content, generator, derived_id(pair_id, side) if content is None else None)
+        for side, (content, generator) in zip("AB", sides, strict=True)
+    ]
     origin = row.choice("label_origin", LABEL_ORIGINS) or batch.options.label_origin or "human"
     authors = row.structure("labelled_by")
     batch.pair(
@@ -74,9 +80,7 @@ def _add_ratings(batch: Batch, pair_id: str, annotations: Any, raters: Any) -> N
     shared = {"criterion": OVERALL, "anonymous": not raters}
     if isinstance(annotations, list):
         names = (
-            raters
-            if isinstance(raters, list) and len(raters) == len(annotations)
-            else range(1, len(annotations) + 1)
+            raters if isinstance(raters, list) and len(raters) == len(annotations) else range(1, len(annotations) + 1)
         )
         for rater, value in zip(names, annotations, strict=True):
             rating = batch.row({"human_annotations": value}).number("human_annotations")
@@ -110,10 +114,7 @@ def _content(batch: Batch, parts: Any, name: str, folder: str) -> Content:
     found: list[Text | Image] = []
     for part in parts:
         if not (
-            isinstance(part, list)
-            and len(part) == 2
-            and part[0] in ("text", "image")
-            and isinstance(part[1], str)
+            isinstance(part, list) and len(part) == 2 and part[0] in ("text", "image") and isinstance(part[1], str)
         ):
             raise BadRow(f'{name} holds {quoted(part)}, which is not a ["text" | "image", value] part')
         found += text_content(part[1]) if part[0] == "text" else [_image(batch, part[1], name, folder)]
@@ -137,9 +138,8 @@ def _load_pairs(source: Source, batch: Batch) -> None:
         sides = []
         for name in ("response_a", "response_b"):
             side = batch.row(row.get(name), name)
-            sides.append(
-                (_content(batch, side.get("response_content"), name, "images"), side.word("model_name"))
-            )
+            parts = side.values.get("response_content", "")
+            sides.append((None if parts is None else _content(batch, parts, name, "images"), side.word("model_name")))
         _add_pair(row, batch, prompt, sides)
 
     batch.each(source.records(), load)
@@ -168,15 +168,11 @@ def _is_judgements(source: Source, options: Options) -> bool:
 
 def _entries(orders: Any, order: str) -> list[dict[str, Any]]:
     listed = (orders.get(order) if isinstance(orders, dict) else None) or []
-    return (
-        [entry if isinstance(entry, dict) else {} for entry in listed] if isinstance(listed, list) else [{}]
-    )
+    return [entry if isinstance(entry, dict) else {} for entry in listed] if isinstance(listed, list) else [{}]
 
 
 def _evaluators(pairs: Any) -> set[str]:
-    found = (
-        entry.get("evaluator") for orders in pairs for order in ORDERS for entry in _entries(orders, order)
-    )
+    found = (entry.get("evaluator") for orders in pairs for order in ORDERS for entry in _entries(orders, order))
     return {name.strip() for name in found if isinstance(name, str) and name.strip()}
 
 
@@ -215,20 +211,14 @@ def _reading(batch: Batch, entry: dict[str, Any]) -> dict[str, Any]:
     details = batch.row(metadata)
     confidence, status = details.get("confidence"), details.get("status")
     reply = (
-        details.get("reply")
-        if "reply" in details
-        else json.dumps(metadata, ensure_ascii=False)
-        if metadata
-        else None
+        details.get("reply") if "reply" in details else json.dumps(metadata, ensure_ascii=False) if metadata else None
     )
     return {
         "criterion": OVERALL,
         "verdict": verdict,
         "given_verdict": given,
         "status": "ok" if verdict else status if status in STATUSES[1:] else "unparseable",
-        "confidence": float(confidence)
-        if isinstance(confidence, int | float) and 0 <= confidence <= 1
-        else None,
+        "confidence": float(confidence) if isinstance(confidence, int | float) and 0 <= confidence <= 1 else None,
         "origin": "given",
         "reply": reply and str(reply),
         "cost_usd": details.number("cost_usd"),

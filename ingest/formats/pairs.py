@@ -16,9 +16,7 @@ _TEXTS = ("response", "answer", "output", "completion", "text", "conversation")
 
 def _side(letter: str, number: int, place: str) -> dict[str, tuple[str, ...]]:
     def spellings(*stems: str) -> tuple[str, ...]:
-        names = (
-            name for s in stems for name in (f"{s}_{letter}", f"{s}_{number}", f"{place}_{s}", f"{s}_{place}")
-        )
+        names = (name for s in stems for name in (f"{s}_{letter}", f"{s}_{number}", f"{place}_{s}", f"{s}_{place}"))
         return tuple(names)[1:]
 
     return {
@@ -42,18 +40,14 @@ _AS_CHOSEN = {
 }
 
 
-def _load(
-    row: Row, batch: Batch, sides: list[tuple[str, str, str]], models: list[str], label: str | None
-) -> None:
+def _load(row: Row, batch: Batch, sides: list[tuple[str, str, str]], models: list[str], label: str | None) -> None:
     pair_id, prompt_id = row.word("id"), row.word("prompt_id")
     prompt, responses = prompted.contents(row, batch, sides)
     if any(responses):
         _check_whole(row, batch, sides, responses)
         if prompt is None and prompt_id is None:
             column = (
-                "prompt is empty"
-                if "prompt" in row
-                else "there is no prompt column. Name it with --map prompt=NAME"
+                "prompt is empty" if "prompt" in row else "there is no prompt column. Name it with --map prompt=NAME"
             )
             raise BadRow(column)
     elif pair_id is None:
@@ -62,35 +56,25 @@ def _load(
         responses = [None, None]
         batch.note("{n} pairs have no responses. They serve imported verdicts, and are never sent to a judge")
     # Pairs without a prompt are not known to share one.
-    prompt_id = prompted.add_prompt(
-        row, batch, prompt, prompt_id or (None if prompt else derived_id("pair", pair_id))
-    )
+    prompt_id = prompted.add_prompt(row, batch, prompt, prompt_id or (None if prompt else derived_id("pair", pair_id)))
     ids = [
-        batch.response(
-            prompt_id, content, row.word(model), derived_id(pair_id, side) if content is None else None
-        )
+        batch.response(prompt_id, content, row.word(model), derived_id(pair_id, side) if content is None else None)
         for side, content, model in zip("AB", responses, models, strict=True)
     ]
     authors = _authors(row)
     origin = row.choice("label_origin", LABEL_ORIGINS, {"modellabelled": "model", "modellabeled": "model"})
     if label and not authors and (origin or batch.options.label_origin) == "model":
-        batch.note(
-            "{n} labels come from a model. If it is one of your judges, name it in a labelled_by column"
-        )
+        batch.note("{n} labels come from a model. If it is one of your judges, name it in a labelled_by column")
     states_label = "label" in batch.columns or label is not None
     values = {"labelled_by": authors, "states_label": states_label, **prompted.slices(row)}
     batch.pair(pair_id, prompt_id, ids, label, origin or ("model" if authors else None), **values)
 
 
-def _check_whole(
-    row: Row, batch: Batch, sides: list[tuple[str, str, str]], responses: list[Content | None]
-) -> None:
+def _check_whole(row: Row, batch: Batch, sides: list[tuple[str, str, str]], responses: list[Content | None]) -> None:
     for (text, image, video), response in zip(sides, responses, strict=True):
         if response is None or (not response and (image in row or video in row)):
             names = [name for name in (text, image, video) if name in row] or [text]
-            raise BadRow(
-                f"{' and '.join(names)} {'is' if len(names) == 1 else 'are'} empty, but the other side is not"
-            )
+            raise BadRow(f"{' and '.join(names)} {'is' if len(names) == 1 else 'are'} empty, but the other side is not")
         if not response:
             batch.note("{n} responses are empty, and will be judged as empty")
 
@@ -133,7 +117,7 @@ BY_SIDE = TableFormat(
 )
 BY_CHOICE = TableFormat(
     "pairs",
-    {**_SHARED, **_AS_CHOSEN},
+    {**_SHARED, **_AS_CHOSEN, "prompt_image": (*_SHARED["prompt_image"], "images")},
     ["chosen|chosen_image|chosen_video rejected|rejected_image|rejected_video"],
     _load_chosen,
 )

@@ -34,9 +34,7 @@ def contents(
         responses: list[Content | None] = [flattened(ending) for ending in endings]
         shared = flattened(opening) if opening else Content()
         # The messages usually repeat the prompt, and may hold earlier turns besides.
-        repeats = prompt is None or (
-            prompt.text.strip() in shared.text and len(prompt.images) <= len(shared.images)
-        )
+        repeats = prompt is None or (prompt.text.strip() in shared.text and len(prompt.images) <= len(shared.images))
         prompt = shared if repeats and shared else Content([*(prompt or ()), *shared])
     else:
         responses = [reader.read(row, text) for text, _, _ in sides]

@@ -108,9 +108,7 @@ def _load_rating(row: Row, batch: Batch) -> None:
     low, high = scale if scale and grade is None else (None, None)
     values = {"rater": row.required("rater"), "criterion": _criterion(row), "rating": rating, "grade": grade}
     subject = {"pair_id": row.word("pair_id")} if of_pair else _response(row)
-    batch.add(
-        "human_ratings", {**values, **subject, "scale_low": low, "scale_high": high, "anonymous": False}
-    )
+    batch.add("human_ratings", {**values, **subject, "scale_low": low, "scale_high": high, "anonymous": False})
 
 
 VERDICTS = TableFormat(

@@ -31,18 +31,11 @@ def _add_pair(
 ) -> None:
     section = rewardbench_subsets(V1).get(subset)
     if section is None:
-        raise BadRow(
-            f"{quoted(subset)} is not a RewardBench subset. For data of your own, give --format pairs"
-        )
-    shared = {"is_placeholder": prompt is None}
-    prompt_id = batch.prompt(
-        section, prompt, None if prompt else pair_id, source=subset, benchmark=V1, **shared
-    )
+        raise BadRow(f"{quoted(subset)} is not a RewardBench subset. For data of your own, give --format pairs")
+    shared: dict[str, Any] = {"is_placeholder": prompt is None}
+    prompt_id = batch.prompt(section, prompt, None if prompt else pair_id, source=subset, benchmark=V1, **shared)
     # A response keeps its row's id: published files score the same text differently in different rows.
-    ids = [
-        batch.response(prompt_id, text, model, f"{pair_id}/{n}", **shared)
-        for n, (text, model) in enumerate(sides)
-    ]
+    ids = [batch.response(prompt_id, text, model, f"{pair_id}/{n}", **shared) for n, (text, model) in enumerate(sides)]
     batch.pair(pair_id, prompt_id, ids, "A", None, source=subset, **shared)
 
 
@@ -78,9 +71,7 @@ def _id_by_text(row: Row, batch: Batch, taken: set[str]) -> str:
     matches = [
         (sum(map(len, texts)), pair_id)
         for pair_id, texts in known[subset].items()
-        if len(texts) == 3
-        and pair_id not in taken
-        and all(t.strip() in s for t, s in zip(texts, shown, strict=True))
+        if len(texts) == 3 and pair_id not in taken and all(t.strip() in s for t, s in zip(texts, shown, strict=True))
     ]
     if not matches and known[subset] and own_id not in known[subset]:
         raise BadRow(
@@ -91,15 +82,13 @@ def _id_by_text(row: Row, batch: Batch, taken: set[str]) -> str:
     return pair_id
 
 
-def _add_pool(
-    batch: Batch, row: Row, prompt: Content | None, texts: list[Content | None], correct: int
-) -> list[str]:
+def _add_pool(batch: Batch, row: Row, prompt: Content | None, texts: list[Content | None], correct: int) -> list[str]:
     subset, prompt_id = row.required("subset"), _row_id(row)
     if not 0 < correct < len(texts):
         raise BadRow("it needs at least one chosen and one rejected response")
     models = row.structure("models")
     models = models if isinstance(models, list) and len(models) == len(texts) else [None] * len(texts)
-    shared = {"is_placeholder": prompt is None}
+    shared: dict[str, Any] = {"is_placeholder": prompt is None}
     batch.prompt(
         subset,
         prompt,
@@ -137,9 +126,7 @@ def _load_v2_row(row: Row, batch: Batch) -> None:
     )
 
 
-def _add_score(
-    batch: Batch, judge: str | None, response_id: str, value: Any, unreadable: float | None = None
-) -> None:
+def _add_score(batch: Batch, judge: str | None, response_id: str, value: Any, unreadable: float | None = None) -> None:
     while isinstance(value, list) and len(value) == 1:
         [value] = value
     score = batch.row({"score": value}).number("score")
@@ -181,17 +168,13 @@ def _load_v2_result(row: Row, batch: Batch, judge: str | None) -> None:
     scores, correct = row.get("scores"), row.integer("num_correct") or 0
     is_generative = "texts_rejected" in row
     if isinstance(scores, list) and scores:
-        for response_id, score in zip(
-            _add_pool(batch, row, None, [None] * len(scores), correct), scores, strict=True
-        ):
+        for response_id, score in zip(_add_pool(batch, row, None, [None] * len(scores), correct), scores, strict=True):
             _add_score(batch, judge, response_id, score, unreadable=-1 if is_generative else None)
         return
     rejected, credit = row.get("texts_rejected"), row.number("results")
     if credit is None or not 0 <= credit <= 1:
         raise BadRow("it has neither scores nor a result from 0 to 1")
-    _add_pool(
-        batch, row, None, [None] * (correct + (len(rejected) if isinstance(rejected, list) else 3)), correct
-    )
+    _add_pool(batch, row, None, [None] * (correct + (len(rejected) if isinstance(rejected, list) else 3)), correct)
     slot = {"prompt_id": _row_id(row), "judge": batch.judge(judge, "listwise"), "sample": 0}
     batch.add("choices", {**slot, "given_credit": credit, "status": "ok", "origin": "given"})
 
@@ -203,9 +186,7 @@ def _load_results(source: Source, batch: Batch) -> None:
         if len(values) != len(arrays["subset"]):
             raise BadFile(f"{name} has {len(values)} entries and subset has {len(arrays['subset'])}")
     judge, taken = _model(document), set[str]()
-    rows = (
-        batch.row(dict(zip(arrays, values, strict=True))) for values in zip(*arrays.values(), strict=True)
-    )
+    rows = (batch.row(dict(zip(arrays, values, strict=True))) for values in zip(*arrays.values(), strict=True))
     if "num_correct" in arrays:
         batch.each(enumerate(rows, 1), lambda row: _load_v2_result(row, batch, judge))
     else:

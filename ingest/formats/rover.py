@@ -37,9 +37,7 @@ def _add_generation(batch: Batch, task_id: str, answer: str | None = None, quest
 
 
 def _content(batch: Batch, row: Row, text: str, *images: str) -> Content:
-    return Content(
-        [*text_content(text), *(image for name in images for image in batch.content.images(row, name))]
-    )
+    return Content([*text_content(text), *(image for name in images for image in batch.content.images(row, name))])
 
 
 def _load_ig(row: Row, batch: Batch) -> None:
@@ -69,9 +67,7 @@ def _load_tg(row: Row, batch: Batch) -> None:
     answer = json.dumps([str(item) for item in listed]) if isinstance(listed, list) else row.text("answer")
     prompt = _content(batch, row, row.required("prompt"), "image", "image2")
     reference = _content(batch, row, answer or "", "reasoning_image")
-    batch.prompt(
-        kind, prompt, task_id, reference=reference, **{**_groups(task_id), "benchmark": TG, "category": kind}
-    )
+    batch.prompt(kind, prompt, task_id, reference=reference, **{**_groups(task_id), "benchmark": TG, "category": kind})
     # An embodied answer is a trajectory, which no published rule scores.
     _add_generation(batch, task_id, None if kind == "embodied" else answer, prompt.text)
 
@@ -81,9 +77,7 @@ def _add_results(batch: Batch, task_id: str, results: Row, normalised: bool) -> 
     criteria = rubric_criteria(groups["benchmark"])
     judge = batch.judge("rover-judge", "pointwise", criteria)
     batch.prompt(groups["source"], None, task_id, is_placeholder=True, **groups)
-    response_id = batch.response(
-        task_id, None, model, f"{model}/{task_id}", role="candidate", is_placeholder=True
-    )
+    response_id = batch.response(task_id, None, model, f"{model}/{task_id}", role="candidate", is_placeholder=True)
     for name in (str(criterion["criterion"]) for criterion in criteria):
         nested = results.get(name) if isinstance(results.get(name), dict) else None
         key = f"{name}_score" if f"{name}_score" in results else name
@@ -117,19 +111,13 @@ def _add_results(batch: Batch, task_id: str, results: Row, normalised: bool) -> 
 
 def _load_summary(source: Source, batch: Batch) -> None:
     results = (source.document or {})["detailed_results"]
-    batch.each(
-        enumerate(results.items(), 1), lambda item: _add_results(batch, item[0], batch.row(item[1]), True)
-    )
+    batch.each(enumerate(results.items(), 1), lambda item: _add_results(batch, item[0], batch.row(item[1]), True))
 
 
 def _load_metrics(source: Source, batch: Batch) -> None:
     """A task that was judged again has a later line, which wins."""
     latest = {str(row.get("key")): number for number, row in source.records() if isinstance(row, dict)}
-    lines = (
-        (n, row)
-        for n, row in source.records()
-        if not isinstance(row, dict) or latest[str(row.get("key"))] == n
-    )
+    lines = ((n, row) for n, row in source.records() if not isinstance(row, dict) or latest[str(row.get("key"))] == n)
     batch.each(
         lines,
         lambda line: _add_results(

@@ -26,16 +26,13 @@ class TableFormat:
     def missing(self, names: Sequence[str], options: Options) -> list[str]:
         present = self.present(names, options)
         gaps = [
-            [need for need in needs.split() if not any(n in present for n in need.split("|"))]
-            for needs in self.needs
+            [need for need in needs.split() if not any(n in present for n in need.split("|"))] for needs in self.needs
         ]
         return gaps[0] if all(gaps) else []
 
     def as_format(self) -> Format:
         def load(source: Source, batch: Batch) -> None:
-            batch.each_row(
-                source, self.columns, lambda row: self.load_row(row, batch), quiet=bool(self.dataset)
-            )
+            batch.each_row(source, self.columns, lambda row: self.load_row(row, batch), quiet=bool(self.dataset))
 
         def detect(source: Source, options: Options) -> bool:
             return not self.missing(source.columns, options)

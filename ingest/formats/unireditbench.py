@@ -14,9 +14,7 @@ def _load(row: Row, batch: Batch) -> None:
     prompt_id = f"{name}/{row.required('idx')}"
     instruction = "\n".join(filter(None, (row.word("rules"), row.required("instruction"))))
     prompt = Content([*text_content(instruction), *images(row, "original_image_path")])
-    reference = Content(
-        [*text_content(row.text("reference_effect") or ""), *images(row, "reference_image_path")]
-    )
+    reference = Content([*text_content(row.text("reference_effect") or ""), *images(row, "reference_image_path")])
     batch.prompt("edit", prompt, prompt_id, reference=reference, benchmark=NAME, source=name)
     if image := generated_image(batch, prompt_id):
         model = generator(batch)

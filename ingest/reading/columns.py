@@ -17,25 +17,17 @@ def squeezed(name: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name)).lower()
 
 
-def resolve(
-    names: Iterable[str], columns: Columns, mapped: Mapping[str, str], strict: bool = True
-) -> dict[str, str]:
+def resolve(names: Iterable[str], columns: Columns, mapped: Mapping[str, str], strict: bool = True) -> dict[str, str]:
     """Their name for each of ours. --map comes first, then our own name, then the usual others."""
     theirs: dict[str, list[str]] = {}
     for name in names:
         theirs.setdefault(squeezed(name), []).append(name)
-    explicit = {
-        ours: squeezed(name) for ours, name in mapped.items() if ours in columns and squeezed(name) in theirs
-    }
+    explicit = {ours: squeezed(name) for ours, name in mapped.items() if ours in columns and squeezed(name) in theirs}
     found = {}
     for ours, others in columns.items():
         free = [squeezed(name) for name in (ours, *others) if squeezed(name) not in explicit.values()]
         keys = [explicit[ours]] if ours in explicit else [key for key in free if key in theirs]
-        matches = (
-            theirs[keys[0]]
-            if keys[:1] == [squeezed(ours)]
-            else [name for key in keys for name in theirs[key]]
-        )
+        matches = theirs[keys[0]] if keys[:1] == [squeezed(ours)] else [name for key in keys for name in theirs[key]]
         if len(matches) > 1 and matches.count(mapped.get(ours, "")) == 1:
             matches = [mapped[ours]]
         if len(matches) > 1 and strict:

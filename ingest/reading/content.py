@@ -56,9 +56,7 @@ class ContentReader:
             kind, value = item
         elif isinstance(item, dict):
             kind = str(item.get("type")).removeprefix("input_").removeprefix("output_")
-            value = next(
-                (item[key] for key in (kind, "image_url", "url", "path", "value") if item.get(key)), None
-            )
+            value = next((item[key] for key in (kind, "image_url", "url", "path", "value") if item.get(key)), None)
             if isinstance(source := item.get("source"), dict):
                 value = source.get("url") or f"data:;base64,{source.get('data')}"
         if kind == "text":
@@ -68,9 +66,7 @@ class ContentReader:
             return [Image(None) if value is None else self.media.image(value, self.folder, name)]
         if kind == "video" and isinstance(value, str):
             return self.media.frames(value, self.folder, name)
-        raise BadRow(
-            f'{name} holds {quoted(item)}. Give text, ["text" | "image", value] parts, or chat messages'
-        )
+        raise BadRow(f'{name} holds {quoted(item)}. Give text, ["text" | "image", value] parts, or chat messages')
 
     def images(self, row: Row, name: str, video: str = "") -> list[Image]:
         value = row.get(name)
@@ -108,9 +104,7 @@ def flattened(turns: Sequence[Turn]) -> Content:
     for turn in turns:
         head, *rest = turn.content or [Text("")]
         label = f"{turn.role.capitalize()}:"
-        parts += (
-            [Text(f"{label} {head.text}"), *rest] if isinstance(head, Text) else [Text(label), head, *rest]
-        )
+        parts += [Text(f"{label} {head.text}"), *rest] if isinstance(head, Text) else [Text(label), head, *rest]
     return Content(parts)
 
 
@@ -132,13 +126,13 @@ def with_images(content: Content | None, images: Sequence[Image], name: str) -> 
     for part in content:
         if isinstance(part, Text) and images and _MARKER.search(part.text):
             for index, piece in enumerate(_MARKER.split(part.text)):
-                parts += [*(_next_image(remaining, name) if index else ()), *text_content(piece.strip())]
+                parts += [*([_next_image(remaining, name)] if index else ()), *text_content(piece.strip())]
         else:
-            parts += _next_image(remaining, name) if part == Image(None) else [part]
+            parts.append(_next_image(remaining, name) if part == Image(None) else part)
     return Content([*parts, *remaining])
 
 
-def _next_image(remaining: list[Image], name: str) -> list[Image]:
+def _next_image(remaining: list[Image], name: str) -> Image:
     if not remaining:
         raise BadRow(f"{name} marks more images than the row has")
-    return [remaining.pop(0)]
+    return remaining.pop(0)

@@ -20,9 +20,7 @@ _MARKS = (
     (codecs.BOM_UTF8, "utf-8-sig"),
 )
 # Western text has no long runs of accented letters, and no byte pairs that happen to be UTF-8.
-_NOT_WESTERN = re.compile(
-    rb"[\xc0-\xff]{4}|[\x81\x8d\x8f\x90\x9d]|[\xc2\xc3][\x80-\xbf]|\xe2\x80[\x80-\xbf]|\xf0\x9f"
-)
+_NOT_WESTERN = re.compile(rb"[\xc0-\xff]{4}|[\x81\x8d\x8f\x90\x9d]|[\xc2\xc3][\x80-\xbf]|\xe2\x80[\x80-\xbf]|\xf0\x9f")
 
 
 def expansion_limit(path: Path) -> int:
@@ -39,9 +37,7 @@ def decompressed(path: Path, scratch: Path) -> Path:
             while chunk := packed.read(_CHUNK):
                 plain.write(chunk)
                 if plain.tell() > limit:
-                    raise BadFile(
-                        f"it expands beyond {limit / 2**20:,.0f} MB. If that is right, unpack it first"
-                    )
+                    raise BadFile(f"it expands beyond {limit / 2**20:,.0f} MB. If that is right, unpack it first")
         except (EOFError, gzip.BadGzipFile, zlib.error) as error:
             raise BadFile(f"its gzip data is damaged ({error}). Copy or download it again") from None
     return Path(plain.name)
@@ -82,7 +78,5 @@ def lines(file: TextIO) -> Iterator[str]:
     while line := file.readline(MAX_ROW_BYTES + 1):
         number += 1
         if len(line) > MAX_ROW_BYTES:
-            raise BadFile(
-                f"it is longer than {MAX_ROW_BYTES // 2**20} MB. Keep images in files of their own", number
-            )
+            raise BadFile(f"it is longer than {MAX_ROW_BYTES // 2**20} MB. Keep images in files of their own", number)
         yield line

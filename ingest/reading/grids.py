@@ -54,7 +54,9 @@ def records(rows: Iterable[Sequence[Any]], header: Header) -> Iterator[Record]:
         if not any(str(cell).strip() for cell in cells) or cells == names:
             continue
         if len(cells) < width or any(str(cell).strip() for cell in cells[len(names) :]):
-            problem = f"it has {len(cells)} cells and the header has {width}. Put quotes around text that holds the separator"
+            problem = (
+                f"it has {len(cells)} cells and the header has {width}. Put quotes around text that holds the separator"
+            )
             yield number, BadRow(problem)
         else:
             yield number, dict(zip(names, cells, strict=False))
@@ -70,9 +72,7 @@ class Delimited:
     def rows(self) -> Iterator[list[str]]:
         csv.field_size_limit(MAX_ROW_BYTES)
         with self.path.open(encoding=self.encoding) as file:
-            reader = csv.reader(
-                lines(file), delimiter=self.separator, skipinitialspace=self.padded, strict=True
-            )
+            reader = csv.reader(lines(file), delimiter=self.separator, skipinitialspace=self.padded, strict=True)
             for number in itertools.count(1):
                 try:
                     cells = next(reader, None)
@@ -104,9 +104,7 @@ def sheet_names(path: Path) -> list[str]:
     if size > expansion_limit(path):
         raise BadFile(f"it expands to {size / 2**20:,.0f} MB. Save it as CSV")
     with ExitStack() as stack:
-        return [
-            sheet.title for sheet in _workbook(path, stack, True).worksheets if sheet.sheet_state == "visible"
-        ]
+        return [sheet.title for sheet in _workbook(path, stack, True).worksheets if sheet.sheet_state == "visible"]
 
 
 def _workbook(path: Path, stack: ExitStack, values: bool) -> Any:
@@ -115,9 +113,7 @@ def _workbook(path: Path, stack: ExitStack, values: bool) -> Any:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            return openpyxl.load_workbook(
-                stack.enter_context(path.open("rb")), read_only=True, data_only=values
-            )
+            return openpyxl.load_workbook(stack.enter_context(path.open("rb")), read_only=True, data_only=values)
     except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise.
         raise BadFile(f"it is not a readable xlsx workbook ({error}). Save it as xlsx or CSV") from None
 

@@ -36,9 +36,7 @@ def is_json_lines(path: Path, encoding: str) -> bool:
         head = list(itertools.islice(filter(str.strip, iter(lambda: file.readline(MAX_ROW_BYTES), "")), 3))
     for index, line in enumerate(head if len(head) > 1 else []):
         with suppress(ValueError, RecursionError):
-            if isinstance(_parsed(line), dict) and (
-                index == 0 or (line[0] == "{" and head[0].strip()[-1] not in "[{")
-            ):
+            if isinstance(_parsed(line), dict) and (index == 0 or (line[0] == "{" and head[0].strip()[-1] not in "[{")):
                 return True
     return False
 
@@ -51,9 +49,7 @@ def line_records(path: Path, encoding: str) -> Iterator[Record]:
                     yield _record(number, _parsed(line))
             except ValueError as error:
                 where = (
-                    f"{error.msg} at character {error.pos + 1}"
-                    if isinstance(error, json.JSONDecodeError)
-                    else error
+                    f"{error.msg} at character {error.pos + 1}" if isinstance(error, json.JSONDecodeError) else error
                 )
                 yield number, BadRow(f"it is not valid JSON: {where}")
             except RecursionError:
@@ -97,9 +93,7 @@ class _Values:
                 line = self._line + error.lineno
                 may_go_on = error.pos > len(self._text) - 16 or error.msg.startswith("Unterminated")
                 if may_go_on and len(self._text) - self._at > self._limit:
-                    raise BadFile(
-                        f"it is larger than {self._limit // 2**20:,} MB. Use JSON Lines", row
-                    ) from None
+                    raise BadFile(f"it is larger than {self._limit // 2**20:,} MB. Use JSON Lines", row) from None
                 if not (may_go_on and self._more()):
                     raise BadFile(f"it is not valid JSON: {error.msg} (line {line})", row) from None
             except ValueError as error:
@@ -135,8 +129,7 @@ def document_records(found: list[Any]) -> Iterator[Record]:
         tables = [
             value
             for key, value in found[0].items()
-            if key.lower() in ("data", "rows", "records", "items", "pairs", "examples", "results")
-            or len(found[0]) == 1
+            if key.lower() in ("data", "rows", "records", "items", "pairs", "examples", "results") or len(found[0]) == 1
             if isinstance(value, list) and (not value or isinstance(value[0], dict))
         ]
         found = tables[0] if len(tables) == 1 else found

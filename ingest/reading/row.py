@@ -23,15 +23,9 @@ _FLAGS = {
 }
 _STEMS = ("", "model", "response", "answer", "output", "image", "assistant", "option", "video")
 _SIDES = {
-    **dict.fromkeys(
-        (*(f"{stem}a" for stem in _STEMS), "left", "first", "leftvote", "aisbetter", "abetter"), "A"
-    ),
-    **dict.fromkeys(
-        (*(f"{stem}b" for stem in _STEMS), "right", "second", "rightvote", "bisbetter", "bbetter"), "B"
-    ),
-    **dict.fromkeys(
-        ("tie", "tiebothbad", "tiebothgood", "bothbad", "bothgood", "draw", "equal", "same"), "tie"
-    ),
+    **dict.fromkeys((*(f"{stem}a" for stem in _STEMS), "left", "first", "leftvote", "aisbetter", "abetter"), "A"),
+    **dict.fromkeys((*(f"{stem}b" for stem in _STEMS), "right", "second", "rightvote", "bisbetter", "bbetter"), "B"),
+    **dict.fromkeys(("tie", "tiebothbad", "tiebothgood", "bothbad", "bothgood", "draw", "equal", "same"), "tie"),
     **dict.fromkeys(("tievote", "bothbadvote"), "tie"),
 }
 _COMPARISON = re.compile(r"\[*([ab])(>>?|<<?|=)(?!\1)[ab](?:=good|=bad)?\]*")
@@ -72,9 +66,7 @@ def label_key(text: str) -> str:
 @lru_cache(maxsize=1024)
 def _usual_side(word: str) -> str | None:
     if compared := _COMPARISON.fullmatch(word.replace(" ", "")):
-        return (
-            "tie" if compared[2] == "=" else "A" if (compared[1] == "a") == (compared[2][0] == ">") else "B"
-        )
+        return "tie" if compared[2] == "=" else "A" if (compared[1] == "a") == (compared[2][0] == ">") else "B"
     return None if re.search(r"[<>=?]", word) else _SIDES.get(squeezed(word))
 
 
@@ -105,9 +97,7 @@ class Row:
             raise BadRow(f"{name} is empty")
         return word
 
-    def choice(
-        self, name: str, valid: Collection[str], others: Mapping[str, str] | None = None
-    ) -> str | None:
+    def choice(self, name: str, valid: Collection[str], others: Mapping[str, str] | None = None) -> str | None:
         word = self.word(name)
         if word is None or word in valid:
             return word
@@ -120,7 +110,7 @@ class Row:
         if value is None:
             return None
         if isinstance(value, int | float | Decimal):
-            number = float(value) if abs(value) < 1e300 or value != value else math.inf
+            number = math.inf if isinstance(value, int) and abs(value) > 1e300 else float(value)
         else:
             text = unicodedata.normalize("NFKC", as_text(value, name) or "").strip().replace("−", "-")
             number = math.nan if text.lower() in NO_VALUE else self._parsed(name, text)
@@ -138,13 +128,9 @@ class Row:
         elif not plain:
             raise BadRow(f"{name} {quoted(text)} is not a number")
         elif grouped and mark == "," and not (stated or dialect.semicolons or dialect.marks.get(name) == ","):
-            raise BadRow(
-                f"{name} {quoted(text)} could be a fraction or thousands. Give --decimal comma or point"
-            )
+            raise BadRow(f"{name} {quoted(text)} could be a fraction or thousands. Give --decimal comma or point")
         if mark and mark != (stated or dialect.marks.setdefault(name, mark)):
-            raise BadRow(
-                f"{name} {quoted(text)} has another decimal mark than the rest. Use one, and give --decimal"
-            )
+            raise BadRow(f"{name} {quoted(text)} has another decimal mark than the rest. Use one, and give --decimal")
         return float(text.replace(",", "."))
 
     def integer(self, name: str) -> int | None:

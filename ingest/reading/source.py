@@ -77,9 +77,7 @@ def _text(path: Path, plain: Path, name: str, encoding: str, scorer: Scorer) -> 
         source.document = found[0] if len(found) == 1 else None
         return source
     grid, header = grids.sniff(plain, encoding, scorer)
-    return Source(
-        path, name, header.names, lambda: grids.records(grid.rows(), header), separator=grid.separator
-    )
+    return Source(path, name, header.names, lambda: grids.records(grid.rows(), header), separator=grid.separator)
 
 
 def _of_records(path: Path, name: str, records: Callable[[], Iterator[Record]]) -> Source:
@@ -91,9 +89,7 @@ def _of_records(path: Path, name: str, records: Callable[[], Iterator[Record]]) 
 
 
 def _sheets(path: Path, plain: Path, name: str, scorer: Scorer) -> list[Source]:
-    headers = {
-        sheet: grids.find_header(grids.sheet_rows(plain, sheet), scorer) for sheet in grids.sheet_names(plain)
-    }
+    headers = {sheet: grids.find_header(grids.sheet_rows(plain, sheet), scorer) for sheet in grids.sheet_names(plain)}
     if not any(header.names for header in headers.values()):
         raise BadFile("it is empty")
     chosen = [sheet for sheet, header in headers.items() if header.score[0]]
@@ -112,9 +108,7 @@ def _sheets(path: Path, plain: Path, name: str, scorer: Scorer) -> list[Source]:
         for sheet in chosen
     ]
     sources[0].notes += [
-        f'the sheet "{sheet}" is in no known format, and was skipped'
-        for sheet in headers
-        if sheet not in chosen
+        f'the sheet "{sheet}" is in no known format, and was skipped' for sheet in headers if sheet not in chosen
     ]
     return sources
 
@@ -125,9 +119,7 @@ def _parquet(path: Path, plain: Path, name: str) -> Source:
     except (pa.ArrowException, OSError) as error:
         raise BadFile(f"it is a damaged Parquet file ({error})") from None
     # Hugging Face stores a class label as an index, and its names in the schema.
-    features = (
-        json.loads((schema.metadata or {}).get(b"huggingface", b"{}")).get("info", {}).get("features", {})
-    )
+    features = json.loads((schema.metadata or {}).get(b"huggingface", b"{}")).get("info", {}).get("features", {})
     classes = {
         column: dict(enumerate(feature["names"]))
         for column, feature in features.items()
@@ -139,9 +131,7 @@ def _parquet(path: Path, plain: Path, name: str) -> Source:
         try:
             with pq.ParquetFile(plain, pre_buffer=False, buffer_size=2**20) as file:
                 size = sum(file.metadata.row_group(i).total_byte_size for i in range(file.num_row_groups))
-                for batch in file.iter_batches(
-                    max(1, min(4096, 2**25 * file.metadata.num_rows // (size + 1)))
-                ):
+                for batch in file.iter_batches(max(1, min(4096, 2**25 * file.metadata.num_rows // (size + 1)))):
                     for row in batch.to_pylist():
                         row.update((column, names.get(row[column])) for column, names in classes.items())
                         yield next(numbers), row

@@ -50,9 +50,7 @@ class Judge:
     rubric: Rubric
 
     @classmethod
-    def of(
-        cls, name: str, config: JudgeConfig, folder: Path, prompt_version: int = PROMPT_VERSION
-    ) -> "Judge":
+    def of(cls, name: str, config: JudgeConfig, folder: Path, prompt_version: int = PROMPT_VERSION) -> "Judge":
         try:
             rubric = config.rubric(folder, prompt_version)
         except InputError as error:
@@ -137,12 +135,8 @@ class Judge:
         else:
             yield Ask(name, self._message(question, mode, subject, {}), count=count)
 
-    def _message(
-        self, question: Question, mode: Mode, subject: Subject, extra: dict[str, Content]
-    ) -> Display:
-        return display_of(
-            mode, template.render(full_text(question), subject, extra, self.rubric.images_first)
-        )
+    def _message(self, question: Question, mode: Mode, subject: Subject, extra: dict[str, Content]) -> Display:
+        return display_of(mode, template.render(full_text(question), subject, extra, self.rubric.images_first))
 
     def read(self, ask: Ask, task: str, outcome: str, reply: str | None) -> list[Reading]:
         """The call's outcome comes first: a cut-off reply is not read, however whole it looks."""

@@ -24,9 +24,7 @@ class Unsupported(Exception):
 
 
 class PairwiseJudge(Protocol):
-    def __call__(
-        self, prompt: Content, a: Content, b: Content, /
-    ) -> Verdict | str | Awaitable[Verdict | str]:
+    def __call__(self, prompt: Content, a: Content, b: Content, /) -> Verdict | str | Awaitable[Verdict | str]:
         """A verdict, or a reply to read one from, such as "A"."""
 
 

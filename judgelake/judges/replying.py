@@ -11,9 +11,7 @@ from judgelake.replies.reading import OVERALL
 def verdict_text(verdict: Verdict) -> str:
     confidence = None if verdict.confidence is None else float(verdict.confidence)
     fields = {"reasoning": verdict.reasoning, "better_response": verdict.choice, "confidence": confidence}
-    text = json.dumps(
-        {name: value for name, value in fields.items() if value is not None}, ensure_ascii=False
-    )
+    text = json.dumps({name: value for name, value in fields.items() if value is not None}, ensure_ascii=False)
     # A tag quoted in the reasoning must not read as the start of a thinking block.
     return text.replace("<", "\\u003c")
 

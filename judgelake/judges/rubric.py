@@ -126,14 +126,10 @@ def _with_text(question: Question, folder: Path, where: str) -> Question:
     text = read_text(folder / question.prompt) if question.prompt else question.text
     where = question.prompt or where
     if not (text or "").strip() and question.inputs is None:
-        raise InputError(
-            f'{where} has no instructions. Give it "text", or a "prompt" file that is not empty.'
-        )
+        raise InputError(f'{where} has no instructions. Give it "text", or a "prompt" file that is not empty.')
     grammars = scores.GRAMMARS if question.mode == "pointwise" else dimensions.GRAMMARS
     if question.grammar not in grammars:
-        raise InputError(
-            f'{where}: unknown grammar "{question.grammar}". {suggest(question.grammar, grammars)}'
-        )
+        raise InputError(f'{where}: unknown grammar "{question.grammar}". {suggest(question.grammar, grammars)}')
     ready = question.model_copy(update={"text": (text or "").strip(), "prompt": None})
     template.check(full_text(ready), ready.mode or "pairwise", where)
     return ready

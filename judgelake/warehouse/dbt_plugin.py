@@ -27,9 +27,7 @@ class Plugin(BasePlugin):
         warehouse = self._workspace.warehouse
         state = lake_state(self._workspace.lake)
         attach(conn, self._workspace.lake)
-        defaults = ", ".join(
-            f"({literal(k)}, {literal(json.dumps(v))})" for k, v in Settings().numbers().items()
-        )
+        defaults = ", ".join(f"({literal(k)}, {literal(json.dumps(v))})" for k, v in Settings().numbers().items())
         conn.execute(f"""
             create or replace view lake.settings_or_defaults as
             select name, coalesce(saved.value, defaults.value) as value

@@ -26,12 +26,8 @@ def register(commands: Commands) -> None:
     judge_options.add_judging(parser)
     ingest_options.add_arguments(parser)
 
-    parser = commands.add(
-        "ingest", ingest, "load pairs, candidates, verdicts, scores, ratings or a benchmark"
-    )
-    parser.add_argument(
-        "--judge", metavar="NAME", help="the author of the verdicts or scores; overrides the file"
-    )
+    parser = commands.add("ingest", ingest, "load pairs, candidates, verdicts, scores, ratings or a benchmark")
+    parser.add_argument("--judge", metavar="NAME", help="the author of the verdicts or scores; overrides the file")
     ingest_options.add_arguments(parser)
 
     judge_options.add_arguments(commands.add("judge", judge, "make the missing calls on Ray"))

@@ -27,13 +27,11 @@ def register(commands: Commands) -> None:
         "--margin", type=float, default=2, metavar="POINTS", help="accuracy to trade for cost (default 2)"
     )
 
-    parser = commands.add(
-        "gate", gate, "exit 1 if a judge is below an accuracy, or significantly worse than another"
-    )
+    parser = commands.add("gate", gate, "exit 1 if a judge is below an accuracy, or significantly worse than another")
     parser.add_argument("--judge", required=True, metavar="NAME")
     parser.add_argument("--dataset", metavar="NAME", help="needed if the lake has several")
     parser.add_argument("--task", metavar="NAME", help="default: the mean over tasks")
-    parser.add_argument("--min-accuracy", type=_share, metavar="SHARE", help="such as 0.75 or 75%%")
+    parser.add_argument("--min-accuracy", type=share, metavar="SHARE", help="such as 0.75 or 75%%")
     parser.add_argument(
         "--against",
         action="append",
@@ -43,7 +41,7 @@ def register(commands: Commands) -> None:
     )
 
 
-def _share(text: str) -> float:
+def share(text: str) -> float:
     try:
         share = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
     except ValueError:
@@ -55,9 +53,7 @@ def _share(text: str) -> float:
 
 def add_server_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--port", type=int, help="default: the first free one from 8501")
-    parser.add_argument(
-        "--host", default="127.0.0.1", help="another address lets other machines in, without a login"
-    )
+    parser.add_argument("--host", default="127.0.0.1", help="another address lets other machines in, without a login")
 
 
 def serve(workspace: Workspace, args: Namespace, script: str, *arguments: str) -> None:
@@ -90,11 +86,7 @@ def sql(workspace: Workspace, args: Namespace) -> None:
             result = con.sql(args.query)
             if result is not None:
                 batches = result.to_arrow_reader(4096)
-                rows = (
-                    row
-                    for batch in batches
-                    for row in zip(*(c.to_pylist() for c in batch.columns), strict=True)
-                )
+                rows = (row for batch in batches for row in zip(*(c.to_pylist() for c in batch.columns), strict=True))
                 print_rows(result.columns, rows, args.output)
         except duckdb.Error as error:
             raise InputError(f'{error}\n`judgelake sql "show tables"` lists the facts and marts.') from None
@@ -151,9 +143,7 @@ def gate(workspace: Workspace, args: Namespace) -> int:
     tasks = set(warehouse.sql("select task from mart_datasets where dataset = ?", datasets)["task"])
     if args.task and args.task not in tasks:
         raise InputError(f'there is no task "{args.task}". {suggest(args.task, tasks)}')
-    verdicts = list(
-        conditions(warehouse, args.judge, datasets[0], args.task, args.min_accuracy, args.against)
-    )
+    verdicts = list(conditions(warehouse, args.judge, datasets[0], args.task, args.min_accuracy, args.against))
     for passed, reason in verdicts:
         print(printable(f"{'PASS' if passed else 'FAIL'} {reason}"))
     return int(not all(passed for passed, _ in verdicts))

@@ -24,9 +24,7 @@ def register(commands: Commands) -> None:
 
     parser = commands.add("prompts", prompts, "list the presets, or copy one out to edit")
     parser.add_argument("preset", nargs="?", metavar="PRESET")
-    parser.add_argument(
-        "folder", nargs="?", type=Path, metavar="DIR", help="default: prompts/ in the workspace"
-    )
+    parser.add_argument("folder", nargs="?", type=Path, metavar="DIR", help="default: prompts/ in the workspace")
 
     commands.add("env", env, "print the variables that ray, dbt and streamlit need, for eval")
 
@@ -65,8 +63,7 @@ def prompts(workspace: Workspace, args: Namespace) -> None:
     if args.preset is None:
         files = {name: rubric.rubric_file(name, workspace.root) for name in rubric.preset_names()}
         summaries = [
-            (name, path.read_text(encoding="utf-8").splitlines()[0].lstrip("# "))
-            for name, path in files.items()
+            (name, path.read_text(encoding="utf-8").splitlines()[0].lstrip("# ")) for name, path in files.items()
         ]
         return print(aligned(("preset", "what it asks"), summaries))
     source, folder = (
@@ -74,17 +71,14 @@ def prompts(workspace: Workspace, args: Namespace) -> None:
         args.folder or workspace.root / "prompts",
     )
     copies = {
-        folder / path.relative_to(source.parent): path
-        for path in (source, *source.parent.glob(f"{source.stem}/*"))
+        folder / path.relative_to(source.parent): path for path in (source, *source.parent.glob(f"{source.stem}/*"))
     }
     if taken := [target for target in copies if target.exists()]:
         raise InputError(f"{taken[0]} exists, and was left as it is. Choose another folder.")
     for target, path in copies.items():
         target.parent.mkdir(parents=True, exist_ok=True)
         target.write_bytes(path.read_bytes())
-    say(
-        f'Edit the copy, and give the judge: preset = "{os.path.relpath(folder / source.name, workspace.root)}"'
-    )
+    say(f'Edit the copy, and give the judge: preset = "{os.path.relpath(folder / source.name, workspace.root)}"')
 
 
 def env(workspace: Workspace, args: Namespace) -> None:
@@ -94,9 +88,7 @@ def env(workspace: Workspace, args: Namespace) -> None:
         **{name: os.environ[name] for name in QUIET},
         "JUDGELAKE_RAY_HOME": str(make_ray_home(workspace.warehouse / "ray-home")),
         USER_HOME: str(Path.home()),
-        "RAY_AUTH_TOKEN_PATH": os.environ.get(
-            "RAY_AUTH_TOKEN_PATH", str(Path.home() / ".ray" / "auth_token")
-        ),
+        "RAY_AUTH_TOKEN_PATH": os.environ.get("RAY_AUTH_TOKEN_PATH", str(Path.home() / ".ray" / "auth_token")),
     }
     if "://" in workspace.settings.lake:
         shared = ("AWS_ENDPOINT_URL", "AWS_REGION", "AWS_DEFAULT_REGION", "AWS_PROFILE")

@@ -7,7 +7,7 @@ curves as (
 ),
 
 scopes as (
-    select * from {{ ref("int_scopes") }}
+    select * from {{ ref("mart_scopes") }}
 ),
 
 singles as (

@@ -1,5 +1,5 @@
 with scopes as (
-    select * from {{ ref("int_scopes") }}
+    select * from {{ ref("mart_scopes") }}
     where scope in ('all', 'shared')
 ),
 

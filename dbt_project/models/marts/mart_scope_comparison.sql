@@ -3,7 +3,7 @@ with differences as (
 ),
 
 scopes as (
-    select * from {{ ref("int_scopes") }}
+    select * from {{ ref("mart_scopes") }}
 ),
 
 averaged as (

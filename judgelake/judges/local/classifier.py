@@ -37,9 +37,7 @@ class Classifier:
         self._pad = self._model.config.get_text_config().pad_token_id
 
     def __call__(self, requests: Sequence[Request]) -> list[Reply]:
-        encoded = {
-            index: self._encode(request) for index, request in enumerate(requests) if not has_images(request)
-        }
+        encoded = {index: self._encode(request) for index, request in enumerate(requests) if not has_images(request)}
         rows = [row for row, _ in encoded.values()]
         # Without a padding id such a model cannot find the end of a padded row, so rows go one by one.
         batches = [[row] for row in rows] if self._pad is None else [rows] if rows else []
@@ -71,9 +69,7 @@ class Classifier:
 
     def _score(self, rows: list[dict[str, list[int]]]) -> Any:
         inputs = {
-            name: padded(
-                [row[name] for row in rows], (self._pad or 0) * (name == "input_ids"), self._model.device
-            )[0]
+            name: padded([row[name] for row in rows], (self._pad or 0) * (name == "input_ids"), self._model.device)[0]
             for name in rows[0]
         }
         logits = self._model(**inputs).logits.float()

@@ -51,9 +51,7 @@ class ImplicitReward:
             self._length = context_length(self._tokenizer, self._reference.config, self._length)
 
     def __call__(self, requests: Sequence[Request]) -> list[Reply]:
-        encoded = {
-            index: self._encode(request) for index, request in enumerate(requests) if not has_images(request)
-        }
+        encoded = {index: self._encode(request) for index, request in enumerate(requests) if not has_images(request)}
         rewards = self._rewards(list(encoded.values())) if encoded else []
         replies = {
             index: Reply(

@@ -52,9 +52,7 @@ class Similarity:
             return {}
         tokenizer = self._processor.tokenizer
         # SigLIP was trained on text padded to the full length, and reads its last position.
-        inputs = tokenizer(
-            texts, padding="max_length", truncation=True, max_length=self._length, return_tensors="pt"
-        )
+        inputs = tokenizer(texts, padding="max_length", truncation=True, max_length=self._length, return_tensors="pt")
         vectors = _unit(self._model.get_text_features(**inputs.to(self._model.device)))
         cut = [len(ids) > self._length for ids in tokenizer(texts)["input_ids"]]
         return dict(zip(texts, zip(vectors, cut, strict=True), strict=True))

@@ -32,9 +32,7 @@ class Config(LocalConfig, PromptedConfig):
     batch_size: int = Field(4, ge=1)
 
     def default_preset(self) -> str:
-        return (
-            self.mode if self.read == "reply" else {"pairwise": "letter", "pointwise": "vqascore"}[self.mode]
-        )
+        return self.mode if self.read == "reply" else {"pairwise": "letter", "pointwise": "vqascore"}[self.mode]
 
     def rubric(self, folder: Path, prompt_version: int) -> Rubric:
         found = super().rubric(folder, prompt_version)
@@ -66,16 +64,12 @@ class VisionLanguage:
         if self._cache:
             logits = self._next_logits(requests, self._cache)
         else:
-            logits = [
-                self._model(**self._inputs(request), logits_to_keep=1).logits[0, -1] for request in requests
-            ]
+            logits = [self._model(**self._inputs(request), logits_to_keep=1).logits[0, -1] for request in requests]
         return [self._from_probabilities(request, row) for request, row in zip(requests, logits, strict=True)]
 
     def _chat(self, request: Request) -> str:
         content = [
-            {"type": "text", "text": self._as_plain_text(part.text)}
-            if isinstance(part, Text)
-            else {"type": "image"}
+            {"type": "text", "text": self._as_plain_text(part.text)} if isinstance(part, Text) else {"type": "image"}
             for part in request.prompt
         ]
         messages = [{"role": "user", "content": content}]
@@ -101,9 +95,7 @@ class VisionLanguage:
 
     def _check_length(self, tokens: int) -> None:
         if tokens > self._length:
-            raise CallFailed(
-                "too_large", f"the input has {tokens} tokens, and the model takes {self._length}"
-            )
+            raise CallFailed("too_large", f"the input has {tokens} tokens, and the model takes {self._length}")
 
     def _tokens_of_one_image(self) -> str:
         import PIL.Image
@@ -118,9 +110,7 @@ class VisionLanguage:
         pictures = [[image.open()] for image in images]
         inputs = self._processor.image_processor(pictures, return_tensors="pt", **self._options)
         inputs = inputs.to(self._model.device, self._model.dtype)
-        return self._model.get_image_features(
-            inputs["pixel_values"], inputs["pixel_attention_mask"]
-        ).pooler_output
+        return self._model.get_image_features(inputs["pixel_values"], inputs["pixel_attention_mask"]).pooler_output
 
     def _next_logits(self, requests: Sequence[Request], cache: ImageCache) -> Any:
         import torch
@@ -132,31 +122,23 @@ class VisionLanguage:
         embedded = self._model.get_input_embeddings()(ids)
         if shown := [image for request in requests for image in request.prompt.images]:
             features = cache.features(shown)
-            embedded[ids == self._model.config.image_token_id] = torch.cat(
-                [features[i.sha256] for i in shown]
-            )
+            embedded[ids == self._model.config.image_token_id] = torch.cat([features[i.sha256] for i in shown])
         # No mask is needed: a token attends only to those before it, and the padding comes after.
         hidden = self._model.model.text_model(inputs_embeds=embedded, use_cache=False).last_hidden_state
         return self._model.lm_head(hidden[torch.arange(len(rows)), mask.sum(dim=1) - 1])
 
     def _from_probabilities(self, request: Request, logits: Any) -> Reply:
         log_probabilities = logits.double().log_softmax(dim=-1)
-        first, second = (
-            log_probabilities[self._token_ids(words)].logsumexp(0) for words in _ANSWERS[request.mode]
-        )
+        first, second = (log_probabilities[self._token_ids(words)].logsumexp(0) for words in _ANSWERS[request.mode])
         if request.mode == "pointwise":
             text = json.dumps({"score": float(first.exp())})
         else:
             share = float((first - second).sigmoid())
-            text = verdict_text(
-                Verdict("A" if share > 0.5 else "B" if share < 0.5 else "tie", max(share, 1 - share))
-            )
+            text = verdict_text(Verdict("A" if share > 0.5 else "B" if share < 0.5 else "tie", max(share, 1 - share)))
         return Reply(text, served_model=served_name(self._model))
 
     def _token_ids(self, words: Sequence[str]) -> list[int]:
-        spellings = (
-            self._tokenizer.encode(s + word, add_special_tokens=False) for word in words for s in ("", " ")
-        )
+        spellings = (self._tokenizer.encode(s + word, add_special_tokens=False) for word in words for s in ("", " "))
         return sorted({ids[0] for ids in spellings if len(ids) == 1})
 
     def _generate(self, request: Request) -> Reply:
@@ -165,9 +147,7 @@ class VisionLanguage:
         config, inputs = self._config, self._inputs(request)
         torch.manual_seed(int(request.key[:8] or "0", 16))
         sampling = (
-            {"do_sample": True, "temperature": config.temperature}
-            if config.temperature
-            else {"do_sample": False}
+            {"do_sample": True, "temperature": config.temperature} if config.temperature else {"do_sample": False}
         )
         given = inputs["input_ids"].shape[1]
         written = self._model.generate(**inputs, max_new_tokens=config.max_tokens, **sampling)[0, given:]

@@ -120,7 +120,5 @@ def _failure(error: Any) -> CallFailed:
     problem = error_object(error.body)
     message = problem.get("message") or error.message
     code = error.error_code or problem.get("error_code")
-    spent = str(code).endswith("spend_limit_reached") or (
-        error.status_code == 400 and _SPENT.search(str(message))
-    )
+    spent = str(code).endswith("spend_limit_reached") or (error.status_code == 400 and _SPENT.search(str(message)))
     return failure(error.status_code, message, error.response.headers, "quota" if spent else None)

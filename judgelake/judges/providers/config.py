@@ -103,9 +103,7 @@ class ProviderConfig(JudgeConfig):
 
 
 def conversions(prepared: list[images.Prepared]) -> tuple[str, ...]:
-    return tuple(
-        f"image {n}: {', '.join(image.changes)}" for n, image in enumerate(prepared, 1) if image.changes
-    )
+    return tuple(f"image {n}: {', '.join(image.changes)}" for n, image in enumerate(prepared, 1) if image.changes)
 
 
 @lru_cache

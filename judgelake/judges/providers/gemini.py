@@ -60,13 +60,9 @@ class Generation:
         config, images = self._config, request.prompt.images
         room = int(config.max_request_bytes * 0.95 * 3 / 4)
         fits = sum(len(image.data) for image in images) <= room
-        prepared = config.prepared_images(
-            request.prompt, _ACCEPTED, max_bytes=None if fits else room // len(images)
-        )
+        prepared = config.prepared_images(request.prompt, _ACCEPTED, max_bytes=None if fits else room // len(images))
         inline = (types.Part.from_bytes(data=image.data, mime_type=image.media_type) for image in prepared)
-        parts = [
-            types.Part(text=part.text) if isinstance(part, Text) else next(inline) for part in request.prompt
-        ]
+        parts = [types.Part(text=part.text) if isinstance(part, Text) else next(inline) for part in request.prompt]
         thinking = config.model_dump(include={"thinking_budget", "thinking_level"}, exclude_none=True)
         settings = types.GenerateContentConfig(
             temperature=config.temperature,
@@ -126,9 +122,7 @@ def _failure(error: Any) -> CallFailed:
         cause = "quota"  # Its wording is the same as a per-minute limit's.
     elif any(item.get("reason") == "API_KEY_INVALID" for item in details):
         cause = "credentials"
-    failed = failure(
-        error.code, error.message or error.details, getattr(error.response, "headers", {}), cause
-    )
+    failed = failure(error.code, error.message or error.details, getattr(error.response, "headers", {}), cause)
     for item in details:
         with suppress(KeyError, ValueError):
             failed.retry_after = float(str(item["retryDelay"]).removesuffix("s"))

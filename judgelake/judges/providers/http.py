@@ -56,14 +56,10 @@ class Client:
 
         if self._session is None:
             connector = aiohttp.TCPConnector(limit=0)
-            self._session = aiohttp.ClientSession(
-                connector=connector, headers=self._headers, timeout=self._timeout
-            )
+            self._session = aiohttp.ClientSession(connector=connector, headers=self._headers, timeout=self._timeout)
         payload = aiohttp.BytesPayload(orjson.dumps(body), content_type="application/json")
         try:
-            async with self._session.post(
-                url, data=payload, allow_redirects=False, proxy=self._proxy
-            ) as response:
+            async with self._session.post(url, data=payload, allow_redirects=False, proxy=self._proxy) as response:
                 raw = await response.read()
         except TimeoutError:
             raise CallFailed("timeout", f"no reply within {self._timeout.total:g} s") from None

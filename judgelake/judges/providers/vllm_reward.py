@@ -35,9 +35,7 @@ class Reward:
         steps = split_steps(response.text) if config.step_tag else None
         if steps:
             # A tag inside a step would earn a score of its own.
-            tagged = "".join(
-                step.replace(config.step_tag or "", " ") + (config.step_tag or "") for step in steps
-            )
+            tagged = "".join(step.replace(config.step_tag or "", " ") + (config.step_tag or "") for step in steps)
             response = Content([*response.images, Text(tagged)])
         turns = {"user": request.prompt, "assistant": response}
         prepared = {role: config.prepared_images(content) for role, content in turns.items()}

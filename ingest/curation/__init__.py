@@ -1,0 +1,1 @@
+"""From candidates to a benchmark, as MMRB2 was built."""

@@ -1,0 +1,1 @@
+"""The lake and its facts, written back out as files."""
