@@ -104,11 +104,15 @@ def _compare_pairs(con: Connection) -> None:
             joins.append(f"join {schema}.{table} as {alias} on {alias}.{table[:-1]}_id = {age}.{column}")
             columns.append(f"{age}.{column} as {alias}, {alias}.content as {alias}_content")
     query = f"""
-        select pair_id, {", ".join(columns)} from incoming.pairs as new join before.pairs as old using (pair_id)
+        select pair_id, {", ".join(columns)},
+            new.prompt_id in (select prompt_id from compared_prompts where outcome = 'emptier') as lacks_prompt
+        from incoming.pairs as new join before.pairs as old using (pair_id)
         {" ".join(joins)} where {" or ".join(f"new.{column} != old.{column}" for column in parts)}"""
     decided, renamed = [], []
     for row in stream(con, query):
         outcomes = {column: compare(row[f"old_{column}_content"], row[f"new_{column}_content"]) for column in parts}
+        if row["lacks_prompt"]:
+            outcomes["prompt_id"] = "emptier"
         # MMRB2's forms space the same text differently; the one that has the prompt is the fuller.
         spacing = outcomes["prompt_id"] if outcomes["prompt_id"] in ("fuller", "emptier") else "changed"
         outcomes = {column: spacing if outcome == "respaced" else outcome for column, outcome in outcomes.items()}

@@ -78,11 +78,19 @@ def _differing(table: Table, rows: str, compared: list[str] | None = None, also:
 def _write_readings(con: Connection, lake: Lake, table: Table, run: int, rows: str) -> int:
     """An imported reply or cost becomes a call. A corrected one replaces its call, so spend counts once."""
     compared = [column for column in table.values if column not in ("call_id", "call_key")]
+    other_call = "or (new.call_key is not null and new.call_key is distinct from old.call_key)"
+    # A reading that was retracted and comes back is the same call as before.
+    returning = f"""(
+        select new.*, old.call_id as former_call_id from {rows} as new left join (
+            select {", ".join(table.grain)}, call_key, min(call_id) as call_id from history.{table.name}
+            where retracted group by all
+        ) as old on {_same(table.grain)} and new.call_key = old.call_key
+    )"""
     con.execute(f"""
         create or replace table to_write as
         select new.* replace (coalesce(new.call_key, old.call_key) as call_key), new.call_key is not null as has_call,
-            coalesce(old.call_id, if(new.call_key is null, null, {first_call_id()} + _n)) as call_id
-        {_differing(table, rows, compared, "or (new.call_key is not null and new.call_key is distinct from old.call_key)")}""")
+            coalesce(old.call_id, former_call_id, if(new.call_key is null, null, {first_call_id()} + _n)) as call_id
+        {_differing(table, returning, compared, other_call)}""")
     unknown = ", ".join(
         f"null as {column}"
         for column in CALLS.columns

@@ -95,7 +95,7 @@ class Dispatcher:
     def _dispatch(self) -> float:
         """Start all that the limits allow. Returns how long there is nothing to do but wait for news."""
         shared, now, name = self._shared, time.monotonic(), self._judge.name
-        if shared.cannot_save:
+        if shared.cannot_save and not self._tally.stopped:
             self.stop(shared.cannot_save)
         if self._is_billed and shared.budget.is_spent() and self._has_work():
             self.stop(JudgelakeError(f"--max-cost ${shared.budget.limit:g} is spent. Run again to go on."))
@@ -124,11 +124,10 @@ class Dispatcher:
 
     def stop(self, error: JudgelakeError) -> None:
         if isinstance(error, SavingFailed):
-            self._shared.cannot_save = self._shared.cannot_save or error
+            self._shared.cannot_save = error
         # The last word on a failed save says where the replies went.
-        if self._tally.stopped is None or (isinstance(error, SavingFailed) and error is not self._shared.cannot_save):
+        if self._tally.stopped is None or isinstance(error, SavingFailed):
             self._tally.stopped = error
-        self.wake()
 
     def lost(self, in_flight: list[Job], unsaved: list[tuple[Job, Outcome]]) -> None:
         self._ready.extendleft([*in_flight, *(job for job, _ in unsaved)])

@@ -83,8 +83,7 @@ class Worker:
         while True:
             await asyncio.sleep(FLUSH_SECONDS)
             await self._outbox.flush()
-            if self._outbox.error:
-                self._news.set()
+            self._news.set()
 
     async def _attempt(self, job: Job) -> None:
         started = time.monotonic()

@@ -17,9 +17,9 @@ from judgelake.replies.reading import (
 from judgelake.replies.verdicts import read_verdict, side_named
 
 _ITEM = r"(?:edited image|image|video|answer)"
-_HEADING = re.compile(r"^[ *#]{0,6}(\w[\w -]{0,40}) Score\**:\**[ ]{0,4}$", re.IGNORECASE | re.MULTILINE)
-_SIDE_LINE = re.compile(rf"{_ITEM} ([12])\**:[ *]{{0,4}}({NUMBER})", re.IGNORECASE)
-_NUMBERED = re.compile(r"(?:^|(?<=<think>))[ ]{0,8}\d{1,2}\. \**(\w[\w &/-]{0,60})\**:", re.MULTILINE)
+_HEADING = re.compile(r"^[ *#]{0,6}(\w[\w -]{0,40}) Score\*{0,3}:\*{0,3}[ ]{0,4}$", re.IGNORECASE | re.MULTILINE)
+_SIDE_LINE = re.compile(rf"{_ITEM} ([12])\*{{0,3}}:[ *]{{0,4}}({NUMBER})", re.IGNORECASE)
+_NUMBERED = re.compile(r"(?:^|(?<=<think>))[ ]{0,8}\d{1,2}\. \*{0,3}(\w[\w &/-]{0,60})\*{0,3}:", re.MULTILINE)
 _OUT_OF_TEN = re.compile(rf"{_ITEM} ([12]):? \(({NUMBER})/10\)", re.IGNORECASE)
 _DECIMAL = re.compile(r"[-−]?(?<![\d.])\d{1,12}\.\d{1,20}")
 

@@ -22,8 +22,8 @@ from judgelake.replies.reading import (
 )
 
 # A range such as "3-4" or a decimal comma is not a score, and neither is any prefix of one.
-_VALUE = rf"({NUMBER})(?![\d]|[.,]\d| ?[-–] ?\d| (?:or|to) \d)(?:\**\s?(?:/|out of)\s?(\d{{1,3}}))?"
-_AFTER_LABEL = rf"(?: ?\([^()\n]{{1,20}}\))?\**(?: ?:| is| of| =)[\s*\[<]{{0,12}}{_VALUE}"
+_VALUE = rf"({NUMBER})(?![\d]|[.,]\d| ?[-–] ?\d| (?:or|to) \d)(?:\*{{0,3}}\s?(?:/|out of)\s?(\d{{1,3}}))?"
+_AFTER_LABEL = rf"(?: ?\([^()\n]{{1,20}}\))?\*{{0,3}}(?: ?:| is| of| =)[\s*\[<]{{0,12}}{_VALUE}"
 _FORMS = [
     re.compile(form, re.IGNORECASE)
     for form in (

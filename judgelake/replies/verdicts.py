@@ -33,9 +33,9 @@ _BETTER = r"(?:better|superior|preferred|preferable|best|winner)"
 _STATEMENT = re.compile(
     "|".join(
         (
-            rf"{_SIDE}\**(?:'s (?:response|answer))? (?:is|was|would be|appears to be|seems to be) {_ADVERB}"
-            rf"(?:considered )?(?:the |a )?{_ADVERB}\**{_BETTER}\b(?: (?:choice|one|{_NOUN})\b)?",
-            rf"\b(?:(?:better|best|preferred) (?:choice|one|{_NOUN})|winner|verdict|final answer)\**"
+            rf"{_SIDE}\*{{0,3}}(?:'s (?:response|answer))? (?:is|was|would be|appears to be|seems to be) {_ADVERB}"
+            rf"(?:considered )?(?:the |a )?{_ADVERB}\*{{0,3}}{_BETTER}\b(?: (?:choice|one|{_NOUN})\b)?",
+            rf"\b(?:(?:better|best|preferred) (?:choice|one|{_NOUN})|winner|verdict|final answer)\*{{0,3}}"
             rf"(?: is:?| would be|:)[\s*\"']{{1,8}}(?:{_SIDE}|\(?((?-i:[AB]|[Tt]ie))\)?(?![ ]?\w))",
             rf"\bI (?:would )?(?:choose|prefer|select|pick) {_SIDE}",
             rf"\b(both) (?:{_NOUN}s )?are equally (?:good|bad)|\bit(?: is|'s) a (tie)\b",
@@ -45,7 +45,7 @@ _STATEMENT = re.compile(
 )
 # "X is better at colour" weighs one aspect, and "if X is better" states nothing.
 _ONE_ASPECT = re.compile(
-    rf"\**(?: than {_SIDE})?,? (?:in|at|on|for|with|regarding|if|only|when)\b(?! (?:this|the given|general))",
+    rf"\*{{0,3}}(?: than {_SIDE})?,? (?:in|at|on|for|with|regarding|if|only|when)\b(?! (?:this|the given|general))",
     re.IGNORECASE,
 )
 _HYPOTHETICAL = re.compile(

@@ -11,7 +11,7 @@ prompts as (
 scores as (
     select * from {{ ref("fct_response_scores") }}
     inner join candidates using (dataset, task, prompt_id, response_id)
-    where is_current
+    where is_current and {{ is_attempt() }}
 ),
 
 aggregated as (
@@ -39,16 +39,29 @@ sampled as (
         judge,
         aggregation,
         worth,
-        list(aggregate_score order by sample) as usable
+        list(aggregate_score order by sample) as by_sample
     from aggregated
-    where aggregate_score is not null
     group by all
+    having count(aggregate_score) > 0
 ),
 
 sample_counts as (
-    select dataset, task, judge, aggregation, unnest(range(1, max(len(usable)) + 1)) as samples
+    select dataset, task, judge, aggregation, unnest(range(1, max(len(by_sample)) + 1)) as samples
     from sampled
     group by dataset, task, judge, aggregation
+),
+
+-- An unusable sample uses up one of the first k, as it would use up a call.
+averaged as (
+    select
+        {{ judged }},
+        prompt_id,
+        worth,
+        list_filter(list_slice(by_sample, 1, samples), lambda score: score is not null) as usable,
+        {{ mean_of("usable") }} as mean_score
+    from sampled
+    inner join sample_counts using (dataset, task, judge, aggregation)
+    where len(usable) > 0
 ),
 
 ranked as materialized (
@@ -56,14 +69,12 @@ ranked as materialized (
         {{ judged }},
         prompt_id,
         worth,
-        {{ mean_of("list_slice(usable, 1, samples)") }} as mean_score,
         count(*) over pool as size,
         {% for name, column in [("score", "mean_score"), ("worth", "worth")] %}
             rank() over (pool order by {{ column }}) - 1 as below_by_{{ name }},
             count(*) over (partition by {{ judged }}, prompt_id, {{ column }}) as tied_by_{{ name }}{{ "," if not loop.last }}
         {% endfor %}
-    from sampled
-    inner join sample_counts using (dataset, task, judge, aggregation)
+    from averaged
     window pool as (partition by {{ judged }}, prompt_id)
 ),
 
@@ -95,7 +106,7 @@ pools as (
 ),
 
 scored as (
-    select dataset, prompt_id, judge, aggregation, count(*) as size from sampled group by all
+    select distinct {{ judged }}, prompt_id, size from ranked
 )
 
 select
@@ -112,5 +123,5 @@ select
 from draw_sizes
 inner join pools using (dataset, task)
 inner join prompts using (dataset, task, prompt_id)
-left join scored using (dataset, prompt_id, judge, aggregation)
+left join scored using ({{ judged }}, prompt_id)
 left join expected using ({{ judged }}, prompt_id, n)

@@ -1,0 +1,75 @@
+import os
+import secrets
+import shutil
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from judgelake.environment import keep_quiet
+from tests.support.processes import ray_node
+from tests.support.project import Project, free_port, unavailable
+from tests.support.servers import Server
+
+pytest_plugins = ["tests.support.made_up", "tests.support.public_data", "tests.support.simulated"]
+
+for name in ("RAY_ADDRESS", "JUDGELAKE_WORKSPACE"):
+    os.environ.pop(name, None)
+os.environ["RAY_AUTH_TOKEN"] = secrets.token_hex(32)
+keep_quiet()
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path)
+
+
+@pytest.fixture
+def server():
+    started = Server()
+    yield started
+    started.close()
+
+
+@dataclass
+class Head:
+    address: str
+    jobs_url: str
+    logs: Path
+    workspace_parent: Path
+
+
+@pytest.fixture(scope="session")
+def ray_head():
+    """One real Ray head for all tests. This process stays connected to it."""
+    import ray
+
+    # Short, because Ray keeps sockets in it.
+    with tempfile.TemporaryDirectory(prefix="jl-", dir="/tmp", ignore_cleanup_errors=True) as name:
+        folder, port, dashboard = Path(name), free_port(), free_port()
+        flags = ["--head", "--port", port, "--dashboard-host", "127.0.0.1", "--dashboard-port", dashboard]
+        flags += ["--ray-client-server-port", free_port(), "--temp-dir", folder / "ray"]
+        with ray_node(folder, "127.0.0.1", *flags, JUDGELAKE_WORKSPACE=str(folder / "workspace")):
+            os.environ["RAY_ADDRESS"] = f"127.0.0.1:{port}"
+            ray.init(log_to_driver=False)
+            yield Head(os.environ["RAY_ADDRESS"], f"http://127.0.0.1:{dashboard}", folder / "ray", folder)
+            ray.shutdown()
+            del os.environ["RAY_ADDRESS"]
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    names = (os.environ.get("JUDGELAKE_TEST_BROWSER", ""), "chromium", "chromium-browser", "google-chrome")
+    path = next(filter(None, map(shutil.which, names)), None)
+    if path is None:
+        unavailable("no Chromium on PATH; set JUDGELAKE_TEST_BROWSER")
+    with sync_playwright() as playwright:
+        # Nothing but loopback resolves, so neither the browser nor a page can call out.
+        flags = ["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+        yield playwright.chromium.launch(executable_path=path, args=flags)
