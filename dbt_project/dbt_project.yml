@@ -18,9 +18,9 @@ models:
       +materialized: table
       +tags: published
       +contract:
-        enforced: false
+        enforced: true
     marts:
       +materialized: table
       +tags: published
       +contract:
-        enforced: false
+        enforced: true

@@ -24,11 +24,23 @@ def test_rewardbench(made_up):
 def test_rewardbench2(made_up):
     ranking, rating = (scores(made_up, "rewardbench2", subject=judge) for judge in ("ranking", "rating"))
     ties = 1.01
-    assert ranking == approx({"Factuality": 1, "Precise IF": 1, "Math": 0.25, "Safety": 1, "Focus": 1, "Ties": ties, "overall": (4.25 + ties) / 6})
+    assert ranking == approx(
+        {
+            "Factuality": 1,
+            "Precise IF": 1,
+            "Math": 0.25,
+            "Safety": 1,
+            "Focus": 1,
+            "Ties": ties,
+            "overall": (4.25 + ties) / 6,
+        }
+    )
     assert rating["Focus"] == 0.5 and rating["Math"] == 0.25 and rating["Ties"] == approx(ties)
     assert scores(made_up, "rewardbench2", subject="org/v2")["Factuality"] == 0.5
     assert scores(made_up, "rewardbench2", subject="org/v2-judge")["Factuality"] == 0.25
-    places = {row["shown"].index(row["picked_id"]) for row in made_up.lake("from lake.choices where picked_id is not null")}
+    places = {
+        row["shown"].index(row["picked_id"]) for row in made_up.lake("from lake.choices where picked_id is not null")
+    }
     assert len(places) > 1
 
 
@@ -36,7 +48,9 @@ def test_vilbench(made_up):
     assert list(made_up.mart("fct_responses", dataset="vilbench")["correct"]) == [True, False] * 2
 
     def value(judge, aggregation, source):
-        return made_up.one("mart_best_of_n_by_source", dataset="vilbench", judge=judge, aggregation=aggregation, source=source, n=2).value
+        return made_up.one(
+            "mart_best_of_n_by_source", dataset="vilbench", judge=judge, aggregation=aggregation, source=source, n=2
+        ).value
 
     # The right solution has steps worth 1, 1, 5, and the wrong one 4, 4, 3.
     for judge in ("steps", "served"):
@@ -75,7 +89,13 @@ def test_rover(made_up):
 
 
 def test_unigenbench_and_unireditbench(made_up):
-    assert scores(made_up, "unigenbench") == {"Style": 100, "Attribute": 50, "Attribute - Color": 0, "Attribute - Size": 100, "overall": 75}
+    assert scores(made_up, "unigenbench") == {
+        "Style": 100,
+        "Attribute": 50,
+        "Attribute - Color": 0,
+        "Attribute - Size": 100,
+        "overall": 75,
+    }
     found = scores(made_up, "unireditbench")
     # maze is rated 5, 5, 5 and physics 3, 5, 1; a third row lacks a rating, and is left out.
     assert (found["overall"], found["Accuracy"], found["physics/overall"]) == approx((77.5, 50, 55))

@@ -51,8 +51,14 @@ def checked(tmp_path_factory):
     project.load("duplicate_content", pairs=[*twice, {**pairs[1], "id": HOSTILE, "response_a": "x", "response_b": "x"}])
     project.load("label_imbalance", pairs=text_pairs(12, label="B"))
     project.load("identical_samples", pairs=pairs, verdicts=right(pairs[:2]) + right(pairs[:2], 1))
-    project.load("truncated_inputs", candidates=[{"id": "c", "prompt": "q", "response": "r"}], scores=[{"response_id": "c", "judge": "j", "score": 1, "reply": "1"}])
-    [score], [call] = (project.lake(f"from lake.{table.name} where dataset = 'truncated_inputs'") for table in (SCORES, CALLS))
+    project.load(
+        "truncated_inputs",
+        candidates=[{"id": "c", "prompt": "q", "response": "r"}],
+        scores=[{"response_id": "c", "judge": "j", "score": 1, "reply": "1"}],
+    )
+    [score], [call] = (
+        project.lake(f"from lake.{table.name} where dataset = 'truncated_inputs'") for table in (SCORES, CALLS)
+    )
     assert score["call_id"] == call["call_id"]
     project.workspace.lake.commit("test", {CALLS: [{**call, "input_truncated": True}]})
     project.report = project("check", code=1).out

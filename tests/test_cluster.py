@@ -20,15 +20,23 @@ def test_ray_job_submit_and_bare_dbt_build(ray_head, server):
     project.load("d", pairs=text_pairs(5))
     project.configure({"j": server.judge()}, "[labels]\nmin_raters = 1\n")
     rated = {**text_pairs(1, 5)[0], "label": None}
-    project.load("d", more=[rated], ratings=[{"pair_id": "p5", "rater": "r", "rating": 6 if "good" in rated["response_a"] else 1}])
+    project.load(
+        "d",
+        more=[rated],
+        ratings=[{"pair_id": "p5", "rater": "r", "rating": 6 if "good" in rated["response_a"] else 1}],
+    )
     variables = {**os.environ, "RAY_ADDRESS": ray_head.jobs_url, "JUDGELAKE_WORKSPACE": str(project.root)}
-    job = subprocess.run([BIN / "ray", "job", "submit", "ray_jobs/judge_all.py"], cwd=ROOT, env=variables, capture_output=True, text=True)
+    job = subprocess.run(
+        [BIN / "ray", "job", "submit", "ray_jobs/judge_all.py"], cwd=ROOT, env=variables, capture_output=True, text=True
+    )
     assert job.returncode == 0 and len(server.seen) == 12, job.stdout + job.stderr
 
     # The one build that also runs dbt's unit tests. It finds min_raters in the lake alone.
     (project.root / "judgelake.toml").unlink()
     variables |= {"DBT_TARGET_PATH": str(project.folder / "target"), "DBT_LOG_PATH": str(project.folder / "logs")}
-    build = subprocess.run([BIN / "dbt", "build"], cwd=ROOT / "dbt_project", env=variables, capture_output=True, text=True)
+    build = subprocess.run(
+        [BIN / "dbt", "build"], cwd=ROOT / "dbt_project", env=variables, capture_output=True, text=True
+    )
     assert build.returncode == 0 and "unit_test" in build.stdout, build.stdout[-5000:]
     board = read_mart("mart_leaderboard", project.root)
     assert list(board[["judge", "accuracy", "pairs"]].itertuples(index=False)) == [("j", 1, 6)]
@@ -59,7 +67,12 @@ def test_a_run_on_two_nodes_survives_losing_one(project, server):
 def bucket(tmp_path, monkeypatch):
     port, name = free_port(), f"lake-{secrets.token_hex(4)}"
     with web_app([BIN / "moto_server", "-H", "127.0.0.1", "-p", port], tmp_path / "moto.log", port) as url:
-        variables = {"ENDPOINT_URL": url, "ACCESS_KEY_ID": "id", "SECRET_ACCESS_KEY": "s3-secret", "DEFAULT_REGION": "us-east-1"}
+        variables = {
+            "ENDPOINT_URL": url,
+            "ACCESS_KEY_ID": "id",
+            "SECRET_ACCESS_KEY": "s3-secret",
+            "DEFAULT_REGION": "us-east-1",
+        }
         for key, value in variables.items():
             monkeypatch.setenv(f"AWS_{key}", value)
         boto3.client("s3").create_bucket(Bucket=name)

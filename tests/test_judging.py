@@ -70,11 +70,16 @@ def test_a_limit_is_a_fixed_sample(project, server):
     ("response", "cure"),
     [
         (lambda: refusal(401, "Incorrect key sk-very-secret-key"), "Check the key in THE_KEY"),
-        (lambda: refusal(400, "Not supported", code="unsupported_parameter", param="max_tokens"), "max_completion_tokens"),
+        (
+            lambda: refusal(400, "Not supported", code="unsupported_parameter", param="max_tokens"),
+            "max_completion_tokens",
+        ),
         (lambda: refusal(404, "No such model"), 'Check "model"'),
     ],
 )
-def test_the_first_call_goes_alone_and_a_wrong_setting_stops_the_run(project, server, monkeypatch, ray_head, response, cure):
+def test_the_first_call_goes_alone_and_a_wrong_setting_stops_the_run(
+    project, server, monkeypatch, ray_head, response, cure
+):
     prepare(project, server, api_key_env="THE_KEY")
     monkeypatch.setenv("THE_KEY", "sk-very-secret-key")
     server.answer = lambda seen: response()
@@ -119,9 +124,13 @@ def test_exhausted_quota_stops_one_judge_and_keeps_what_was_saved(project, serve
     project.load("d", pairs=text_pairs(40))
     project.configure({"broke": server.judge(model="broke", concurrency=4), "fine": server.judge()})
     paid = itertools.count()
-    server.answer = lambda seen: refusal(429, type="insufficient_quota") if seen.body["model"] == "broke" and next(paid) >= 10 else "A"
+    server.answer = lambda seen: (
+        refusal(429, type="insufficient_quota") if seen.body["model"] == "broke" and next(paid) >= 10 else "A"
+    )
     assert "Add credit" in project("judge", code=1).err
-    assert [project.count(f"lake.judgments where judge = '{judge}' and status = 'ok'") for judge in ("broke", "fine")] == [10, 80]
+    assert [
+        project.count(f"lake.judgments where judge = '{judge}' and status = 'ok'") for judge in ("broke", "fine")
+    ] == [10, 80]
     assert len(server.seen) <= 80 + 10 + 4
 
 
@@ -141,7 +150,9 @@ def test_requests_per_minute_and_a_slow_judge_holds_up_no_other(project, server)
     project.load("d", pairs=text_pairs(10))
     project.configure({"slow": server.judge(model="slow", requests_per_minute=240, workers=2), "quick": server.judge()})
     project("judge")
-    slow, quick = ([seen.at for seen in server.seen if (seen.body["model"] == "slow") == flag] for flag in (True, False))
+    slow, quick = (
+        [seen.at for seen in server.seen if (seen.body["model"] == "slow") == flag] for flag in (True, False)
+    )
     assert slow[-1] - slow[1] >= 18 * 0.25 - 0.3 and quick[-1] < slow[-1]
 
 
@@ -190,7 +201,11 @@ def test_reparse_makes_no_call(project, server):
     project("judge")
     project.configure({"j": server.judge(pattern=r"PICK=(\d)")})
     without_ray(project, "reparse")
-    assert (len(server.seen), project.count("lake.judgments where verdict = 'B'"), project.count("lake.judges")) == (6, 6, 2)
+    assert (len(server.seen), project.count("lake.judgments where verdict = 'B'"), project.count("lake.judges")) == (
+        6,
+        6,
+        2,
+    )
 
 
 def test_a_dead_runs_lock_does_not_block(project):
@@ -222,17 +237,37 @@ def test_baselines_and_callables(project):
     project.write("workspace/ingest.py", OWN_JUDGES)
     for colour in ("red", "blue"):
         project.write(f"d/{colour}.png", picture(colour))
-    pictured = {"id": "i", "prompt": "q", "response_a": [["image", "blue.png"]], "response_b": [["image", "red.png"], ["image", "red.png"]]}
+    pictured = {
+        "id": "i",
+        "prompt": "q",
+        "response_a": [["image", "blue.png"]],
+        "response_b": [["image", "red.png"], ["image", "red.png"]],
+    }
     project.load("d", pairs=[pictured, {"id": "t", "prompt": "q", "response_a": "longer", "response_b": "x"}])
     scorer = {"kind": "python", "callable": "ingest:Scorer", "mode": "pointwise"}
     project.configure({"redder": {"kind": "python", "callable": "ingest:redder"}, "scorer": scorer}, "")
     with (project.root / "judgelake.toml").open("a") as settings:
         settings.write("options = { scale = 2 }\n")
     project("judge", "--judge", "redder", "scorer", "first", "longer", "more-images")
-    said = {(r["judge"], r["pair_id"]): r["said"] for r in project.lake("select judge, pair_id, string_agg(coalesce(verdict, status), ' ' order by shown_order) as said from lake.judgments group by all")}
-    assert [said[key] for key in (("first", "t"), ("longer", "t"), ("more-images", "i"), ("redder", "i"))] == ["A A", "A B", "B A", "B A"]
+    said = {
+        (r["judge"], r["pair_id"]): r["said"]
+        for r in project.lake(
+            "select judge, pair_id, string_agg(coalesce(verdict, status), ' ' order by shown_order) as said from lake.judgments group by all"
+        )
+    }
+    assert [said[key] for key in (("first", "t"), ("longer", "t"), ("more-images", "i"), ("redder", "i"))] == [
+        "A A",
+        "A B",
+        "B A",
+        "B A",
+    ]
     assert said["redder", "t"] == "unsupported unsupported"
-    assert [row["score"] for row in project.lake("from lake.scores where criterion = 'overall' order by score")] == [0, 0, 2, 12]
+    assert [row["score"] for row in project.lake("from lake.scores where criterion = 'overall' order by score")] == [
+        0,
+        0,
+        2,
+        12,
+    ]
     assert project.count("lake.scores where step = 2") == 4
 
     project.configure({"typo": {"kind": "python", "callable": "ingest:nothing"}})

@@ -51,7 +51,9 @@ def test_a_corrected_verdict_is_not_paid_for_twice(judged):
     assert judged.count("lake.judgments where verdict = 'B' and shown_order = 'forward'") == 1
 
 
-@pytest.mark.parametrize("change", [{"response_a": "new"}, {"prompt": "new"}, {"response_a": "poor answer 0", "response_b": "poor answer 0"}])
+@pytest.mark.parametrize(
+    "change", [{"response_a": "new"}, {"prompt": "new"}, {"response_a": "poor answer 0", "response_b": "poor answer 0"}]
+)
 def test_changed_content_needs_replace(judged, change):
     file, before = judged.write("new.jsonl", [{**text_pairs(1)[0], **change}]), judged.files()
     assert "would retire 2 verdicts" in judged("ingest", file, "--dataset", "d", code=2).err
@@ -82,11 +84,22 @@ def test_absent_content_is_filled_and_never_replaces_present_content(project):
 def mmrb2_pair(number, built):
     def side(name):
         path = f"{'images/' if built else ''}{number}{name}.jpg"
-        return {"model_name": name, "response_content": [["text", "Look:" if built else " Look:\n"], ["image", path], ["text", name]]}
+        return {
+            "model_name": name,
+            "response_content": [["text", "Look:" if built else " Look:\n"], ["image", path], ["text", name]],
+        }
 
     prompt = {"prompt_content": [["text", f"draw {number}"]]} if built else {}
     described = {"prompt_source": "s", "prompt_metadata": {"id": number, "category": ["x", "y"]}}
-    return {"id": f"m{number}", "response_a": side("a"), "response_b": side("b"), "chosen": "B", "human_annotations": [1, 2, 3], **described, **prompt}
+    return {
+        "id": f"m{number}",
+        "response_a": side("a"),
+        "response_b": side("b"),
+        "chosen": "B",
+        "human_annotations": [1, 2, 3],
+        **described,
+        **prompt,
+    }
 
 
 def hub_parquet(project):
@@ -96,8 +109,17 @@ def hub_parquet(project):
             "prompt_text": f"draw {number}",
             "prompt_images": [],
             **{f"response_{name}_text": f"Look:\n<image_0>\n{name}" for name in "ab"},
-            **{f"response_{name}_images": [{"bytes": picture(colour), "path": None}] for name, colour in zip("ab", ("red", "blue"), strict=True)},
-            **{"response_a_model": "a", "response_b_model": "b", "chosen": "b", "prompt_source": "s", "human_annotations": "[1, 2, 3]"},
+            **{
+                f"response_{name}_images": [{"bytes": picture(colour), "path": None}]
+                for name, colour in zip("ab", ("red", "blue"), strict=True)
+            },
+
+                "response_a_model": "a",
+                "response_b_model": "b",
+                "chosen": "b",
+                "prompt_source": "s",
+                "human_annotations": "[1, 2, 3]"
+            ,
             "prompt_metadata": json.dumps({"category": ["x", "y"], "id": number}),
         }
         for number in range(2)
@@ -109,7 +131,11 @@ def hub_parquet(project):
 def test_mmrb2_in_all_its_forms(project, server, monkeypatch):
     bare = project.write("b/interleaved_response_only.json", {"pairs": [mmrb2_pair(n, False) for n in range(2)]})
     entry = {"judgement": "A", "evaluator": "e", "metadata": {}}
-    project("ingest", bare, project.write("verdicts.json", {"m0": {"forward": [entry, {**entry, "judgement": "?"}], "reverse": []}}))
+    project(
+        "ingest",
+        bare,
+        project.write("verdicts.json", {"m0": {"forward": [entry, {**entry, "judgement": "?"}], "reverse": []}}),
+    )
     assert project.lake("select judge, status from lake.judgments order by shown_order, sample") == [
         {"judge": "e", "status": status} for status in ("ok", "unparseable", "unparseable")
     ]
@@ -131,11 +157,17 @@ def test_mmrb2_in_all_its_forms(project, server, monkeypatch):
     def hub(seen):
         if unquote(seen.path).endswith(name):
             return web.Response(body=data, headers={"ETag": '"tag"', "X-Repo-Commit": "0" * 40})
-        return web.json_response([{"type": "file", "path": path, "size": len(data), "oid": "0"} for path in (name, "README.md")])
+        return web.json_response(
+            [{"type": "file", "path": path, "size": len(data), "oid": "0"} for path in (name, "README.md")]
+        )
 
     server.answer = hub
     monkeypatch.setattr(huggingface_hub.hf_api.api, "endpoint", server.address)
-    monkeypatch.setattr(huggingface_hub.constants, "HUGGINGFACE_CO_URL_TEMPLATE", server.address + "/{repo_id}/resolve/{revision}/{filename}")
+    monkeypatch.setattr(
+        huggingface_hub.constants,
+        "HUGGINGFACE_CO_URL_TEMPLATE",
+        server.address + "/{repo_id}/resolve/{revision}/{filename}",
+    )
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(project.folder / "cache"))
     fresh = Project(project.folder / "fresh")
     assert 'Dataset "mmrb2"' in fresh("ingest", "hf://rl-research/multimodal-rewardbench-2").err
@@ -191,7 +223,10 @@ def test_reparse_rereads_replies_and_never_overrides_a_given_verdict(project):
 
 def test_imports_cannot_take_a_configured_name(judged):
     judged.configure({"mine": {"kind": "longer"}, "j": {"kind": "first"}})
-    assert "runs here" in judged("ingest", judged.folder / "d/verdicts.jsonl", "--dataset", "d", "--judge", "mine", code=2).err
+    assert (
+        "runs here"
+        in judged("ingest", judged.folder / "d/verdicts.jsonl", "--dataset", "d", "--judge", "mine", code=2).err
+    )
     assert "imported judge" in judged("judge", "--judge", "j", code=2).err
 
 

@@ -15,7 +15,11 @@ from tests.support.project import picture, shared_data
 
 CROSS_ENCODER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 CHAT, BASE = "HuggingFaceTB/SmolLM2-135M-Instruct", "distilbert/distilgpt2"
-TEXTS = [("Capital of France?", "Paris."), ("Hi", "Hello there, how can I help you on this fine day?"), ("Sum 2 and 2, slowly, please.", "4")]
+TEXTS = [
+    ("Capital of France?", "Paris."),
+    ("Hi", "Hello there, how can I help you on this fine day?"),
+    ("Sum 2 and 2, slowly, please.", "4"),
+]
 REQUESTS = [Request("pointwise", Content([Text(prompt)]), (Content([Text(response)]),)) for prompt, response in TEXTS]
 RED, BLUE = (Image(colour, data=picture(colour, size=(64, 64))) for colour in ("red", "blue"))
 
@@ -46,7 +50,11 @@ def test_a_classifier_scores_the_same_in_any_batch():
     model = transformers.AutoModelForSequenceClassification.from_pretrained(CROSS_ENCODER)
     plain = [model(**tokenizer(*pair, return_tensors="pt")).logits.item() for pair in TEXTS]
     assert scores(judge(REQUESTS)) == approx(plain, abs=1e-4)
-    assert [reply.input_truncated for reply in load("classifier", model=CROSS_ENCODER, max_length=10)(REQUESTS)] == [False, True, True]
+    assert [reply.input_truncated for reply in load("classifier", model=CROSS_ENCODER, max_length=10)(REQUESTS)] == [
+        False,
+        True,
+        True,
+    ]
     with_image = Request("pointwise", Content([Text("q")]), (Content([RED]),))
     assert [reply.outcome for reply in judge([with_image, REQUESTS[0]])] == ["unsupported", "ok"]
 
@@ -54,14 +62,18 @@ def test_a_classifier_scores_the_same_in_any_batch():
 def test_a_chat_reward_model_gets_one_start_token(tmp_path):
     """A real decoder with a seeded head, whose template and tokenizer would each add the start token."""
     torch.manual_seed(0)
-    model = transformers.AutoModelForSequenceClassification.from_pretrained(CHAT, num_labels=1, dtype=torch.float32).eval()
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(
+        CHAT, num_labels=1, dtype=torch.float32
+    ).eval()
     tokenizer = transformers.AutoTokenizer.from_pretrained(CHAT, add_bos_token=True)
     tokenizer.chat_template = "{{ bos_token }}{% for m in messages %}{{ m.role }}: {{ m.content }}\n{% endfor %}"
     model.save_pretrained(tmp_path)
     tokenizer.save_pretrained(tmp_path)
     rows = [tokenizer(f"user: {prompt}\nassistant: {response}\n", return_tensors="pt") for prompt, response in TEXTS]
     assert all(row["input_ids"][0].tolist().count(tokenizer.bos_token_id) == 1 for row in rows)
-    assert scores(load("classifier", model=str(tmp_path))(REQUESTS)) == approx([model(**row).logits.item() for row in rows], abs=1e-3)
+    assert scores(load("classifier", model=str(tmp_path))(REQUESTS)) == approx(
+        [model(**row).logits.item() for row in rows], abs=1e-3
+    )
 
 
 def test_a_model_without_a_trained_head_is_refused():
@@ -80,16 +92,26 @@ def test_dpo_rewards(tmp_path):
     reference.transformer.ln_f.weight *= 0.9
     reference.save_pretrained(tmp_path)
     tokenizer.save_pretrained(tmp_path)
-    rows = [(tokenizer.encode(prompt + "\n"), [*tokenizer.encode(response), tokenizer.eos_token_id]) for prompt, response in TEXTS]
+    rows = [
+        (tokenizer.encode(prompt + "\n"), [*tokenizer.encode(response), tokenizer.eos_token_id])
+        for prompt, response in TEXTS
+    ]
     own, base = ([summed_log_probability(model, *row) for row in rows] for model in (policy, reference))
-    assert scores(load("dpo", model=BASE, reference=str(tmp_path))(REQUESTS)) == approx([a - b for a, b in zip(own, base, strict=True)], abs=1e-3)
-    assert scores(load("dpo", model=BASE)(REQUESTS)) == approx([total / len(row[1]) for total, row in zip(own, rows, strict=True)], abs=1e-3)
+    assert scores(load("dpo", model=BASE, reference=str(tmp_path))(REQUESTS)) == approx(
+        [a - b for a, b in zip(own, base, strict=True)], abs=1e-3
+    )
+    assert scores(load("dpo", model=BASE)(REQUESTS)) == approx(
+        [total / len(row[1]) for total, row in zip(own, rows, strict=True)], abs=1e-3
+    )
 
     chat = load("dpo", model=CHAT, reduction="norm", max_length=48)
     together = chat(REQUESTS)
     assert scores(together) == approx([scores(chat([request]))[0] for request in REQUESTS], abs=1e-3)
     long = Request("pointwise", Content([Text("word " * 99)]), REQUESTS[0].responses)
-    assert not together[0].input_truncated and (chat([long])[0].input_truncated, chat([long])[0].input_tokens) == (True, 48)
+    assert not together[0].input_truncated and (chat([long])[0].input_truncated, chat([long])[0].input_tokens) == (
+        True,
+        48,
+    )
 
 
 def test_the_vision_language_model_matches_a_plain_forward_pass():
@@ -98,16 +120,26 @@ def test_the_vision_language_model_matches_a_plain_forward_pass():
     encoded = []
     model.model.vision_model.register_forward_hook(lambda *_: encoded.append(1))
     compared = Content([Text("Which is red? A:"), RED, Text("B:"), BLUE, Text("Answer A or B.")])
-    asked = [Content([RED, Text(f"Is this picture {colour}? It says <image>. Answer yes or no.")]) for colour in ("red", "blue")]
-    verdict, *answers = (json.loads(r.text) for r in judge([Request("pairwise", compared), *(Request("pointwise", a) for a in asked)]))
+    asked = [
+        Content([RED, Text(f"Is this picture {colour}? It says <image>. Answer yes or no.")])
+        for colour in ("red", "blue")
+    ]
+    verdict, *answers = (
+        json.loads(r.text) for r in judge([Request("pairwise", compared), *(Request("pointwise", a) for a in asked)])
+    )
     assert len(encoded) == 2 and answers[0]["score"] > answers[1]["score"]
 
     content = [{"type": "text", "text": p.text} if isinstance(p, Text) else {"type": "image"} for p in compared]
     text = processor.apply_chat_template([{"role": "user", "content": content}], add_generation_prompt=True)
     inputs = processor(text=text, images=[RED.open(), BLUE.open()], do_image_splitting=False, return_tensors="pt")
     chances = model(**inputs).logits[0, -1].softmax(-1)
-    a, b = (sum(chances[processor.tokenizer.encode(space + letter)[0]].item() for space in ("", " ")) for letter in "AB")
-    assert (verdict["better_response"], verdict["confidence"]) == ("A" if a > b else "B", approx(max(a, b) / (a + b), abs=1e-3))
+    a, b = (
+        sum(chances[processor.tokenizer.encode(space + letter)[0]].item() for space in ("", " ")) for letter in "AB"
+    )
+    assert (verdict["better_response"], verdict["confidence"]) == (
+        "A" if a > b else "B",
+        approx(max(a, b) / (a + b), abs=1e-3),
+    )
 
     writer = load(**BUILT_IN["smolvlm"], read="reply", max_tokens=2)
     [reply] = writer([Request("pairwise", Content([Text("Describe a cat at length.")]))])

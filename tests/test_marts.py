@@ -50,7 +50,9 @@ def test_accuracy_and_intervals(simulated, judge):
 def test_answer_rate_ties_and_the_mmrb2_rule(simulated):
     data = simulated.data["messy"]
     labels = {pair["id"]: pair["label"] for pair in data["pairs"] if pair["label"] and pair["task"] == "x"}
-    slots = [(labels[key[0]], samples) for key, samples in reference.slots_of(data, "three").items() if key[0] in labels]
+    slots = [
+        (labels[key[0]], samples) for key, samples in reference.slots_of(data, "three").items() if key[0] in labels
+    ]
 
     def mean(value):
         return statistics.fmean(statistics.fmean(value(label, v) for v in samples) for label, samples in slots)
@@ -58,10 +60,21 @@ def test_answer_rate_ties_and_the_mmrb2_rule(simulated):
     row = simulated.project.one("mart_task_accuracy", dataset="messy", task="x", judge="three")
     assert row.answer_rate == approx(mean(lambda label, verdict: verdict is not None))
     assert row.tie_rate == approx(mean(lambda label, verdict: verdict == "tie"))
-    assert row.accuracy_half_ties == approx(mean(lambda label, verdict: 1 if verdict == label else 0.5 * (verdict == "tie")))
-    firsts = [v for v in data["verdicts"] if v["judge"] == "three" and v["sample"] == 0 and v["pair_id"] in labels and v["verdict"]]
-    shown = [reference.TURNED.get(labels[v["pair_id"]], "tie") if v["order"] == "reverse" else labels[v["pair_id"]] for v in firsts]
-    assert row.accuracy_mmrb2 == approx(statistics.fmean(v["verdict"] == label for v, label in zip(firsts, shown, strict=True)))
+    assert row.accuracy_half_ties == approx(
+        mean(lambda label, verdict: 1 if verdict == label else 0.5 * (verdict == "tie"))
+    )
+    firsts = [
+        v
+        for v in data["verdicts"]
+        if v["judge"] == "three" and v["sample"] == 0 and v["pair_id"] in labels and v["verdict"]
+    ]
+    shown = [
+        reference.TURNED.get(labels[v["pair_id"]], "tie") if v["order"] == "reverse" else labels[v["pair_id"]]
+        for v in firsts
+    ]
+    assert row.accuracy_mmrb2 == approx(
+        statistics.fmean(v["verdict"] == label for v, label in zip(firsts, shown, strict=True))
+    )
 
 
 def test_one_right_verdict_in_two_thousand(simulated):
@@ -83,7 +96,9 @@ def test_planted_biases_are_recovered(simulated):
 
 
 def test_length_gap(simulated):
-    rows = reference.credits(simulated.data["messy"], "five", lambda pair: pair["task"] == "x" and pair["label"] != "tie")
+    rows = reference.credits(
+        simulated.data["messy"], "five", lambda pair: pair["task"] == "x" and pair["label"] != "tie"
+    )
 
     def lead(pair):
         return (len(pair["response_a"]) - len(pair["response_b"])) * (1 if pair["label"] == "A" else -1)
@@ -104,7 +119,10 @@ def test_scaling_equals_enumeration(simulated, judge, task):
         if judge == "scorer":
             usable = [both for both in reference.scores_of(data, judge)[pair["id"]][:k] if None not in both]
             return sum(a - b for a, b in usable) * (1 if pair["label"] == "A" else -1) > 0
-        tallies = [(drawn.count(pair["label"]), drawn.count(reference.TURNED[pair["label"]])) for drawn in itertools.combinations(samples, k)]
+        tallies = [
+            (drawn.count(pair["label"]), drawn.count(reference.TURNED[pair["label"]]))
+            for drawn in itertools.combinations(samples, k)
+        ]
         return statistics.fmean(1 if right > wrong else 0.5 if right == wrong > 0 else 0 for right, wrong in tallies)
 
     curve = simulated.project.mart("mart_test_time_scaling", dataset="messy", task=task, judge=judge)
@@ -132,7 +150,13 @@ def test_paired_comparisons(simulated, task):
 
 def test_difference_agrees_with_statsmodels(simulated):
     data = simulated.data["gap"]
-    rows = pd.DataFrame([(pair["prompt_id"], value, judge == "better") for judge in ("better", "worse") for pair, value in reference.credits(data, judge)])
+    rows = pd.DataFrame(
+        [
+            (pair["prompt_id"], value, judge == "better")
+            for judge in ("better", "worse")
+            for pair, value in reference.credits(data, judge)
+        ]
+    )
     clusters = {"groups": rows[0].astype("category").cat.codes}
     fit = sm.OLS(rows[1], sm.add_constant(rows[2].astype(float))).fit(cov_type="cluster", cov_kwds=clusters, use_t=True)
     row = simulated.project.one("mart_judge_comparison", dataset="gap", task=None)
@@ -165,8 +189,12 @@ def test_pairs_needed_to_separate(simulated):
     found = simulated.project.mart("mart_judge_comparison", dataset="priced", task=None).sort_values("p_value")
     row = found.iloc[-1]
     error = (row.ci_high - row.difference) / stats.t.ppf(0.975, row.prompts - 1)
-    total = sm.stats.NormalIndPower().solve_power(abs(row.difference) / (error * math.sqrt(row.pairs)), alpha=0.05, power=0.8, ratio=0)
-    assert {row.judge_a, row.judge_b} == {"dear", "near"} and row.pairs + row.more_pairs_needed == approx(total, rel=0.01)
+    total = sm.stats.NormalIndPower().solve_power(
+        abs(row.difference) / (error * math.sqrt(row.pairs)), alpha=0.05, power=0.8, ratio=0
+    )
+    assert {row.judge_a, row.judge_b} == {"dear", "near"} and row.pairs + row.more_pairs_needed == approx(
+        total, rel=0.01
+    )
     board = simulated.project.mart("mart_leaderboard", dataset="priced").set_index("judge")
     assert dict(board["tied_with_best"]) == {"cheap": False, "dear": True, "near": True}
     assert dict(board["cost_per_1000_pairs"]) == {"cheap": 2, "dear": 20, "near": 8}
@@ -200,7 +228,13 @@ def test_strategies_replay_saved_verdicts(simulated):
 
     check("dear, once", lambda pair: (lead("dear", pair) + 2) / 4, 10)
     check("dear, both orders", lambda pair: credit(lead("dear", pair)), 20)
-    check("cheap, 3 samples", lambda pair: statistics.fmean(slots["cheap"][pair["id"], o].count(pair["label"]) >= 2 for o in ("forward", "reverse")), 3)
+    check(
+        "cheap, 3 samples",
+        lambda pair: statistics.fmean(
+            slots["cheap"][pair["id"], o].count(pair["label"]) >= 2 for o in ("forward", "reverse")
+        ),
+        3,
+    )
     handed_over = statistics.fmean(lead("cheap", pair) == 0 for pair in held_out)
     check("cheap, then dear", lambda pair: credit(lead("cheap", pair) or lead("dear", pair)), 2 + 20 * handed_over)
     jury = project.one("mart_strategies", dataset="priced", kind="jury")
@@ -222,12 +256,18 @@ def test_three_copies_are_one_vote(simulated):
 def test_calibration_and_abstention(simulated):
     data = simulated.data["messy"]
     labels = {pair["id"]: pair["label"] for pair in data["pairs"] if pair["label"]}
-    attempts = [v for v in data["verdicts"] if v["judge"] == "five" and v["pair_id"] in labels and v["status"] not in reference.NOT_ATTEMPTS]
+    attempts = [
+        v
+        for v in data["verdicts"]
+        if v["judge"] == "five" and v["pair_id"] in labels and v["status"] not in reference.NOT_ATTEMPTS
+    ]
     right = defaultdict(list)
     for row in (row for row in attempts if row["verdict"]):
         verdict = reference.TURNED.get(row["verdict"], "tie") if row["order"] == "reverse" else row["verdict"]
         right[row["confidence"]].append(verdict == labels[row["pair_id"]])
-    assert simulated.project.one("mart_calibration", dataset="messy", judge="five", confidence_from=0.7).accuracy == approx(statistics.fmean(right[0.7]))
+    assert simulated.project.one(
+        "mart_calibration", dataset="messy", judge="five", confidence_from=0.7
+    ).accuracy == approx(statistics.fmean(right[0.7]))
     row = simulated.project.one("mart_abstention", dataset="messy", judge="five", min_confidence=0.9)
     sure = right[0.9] + right[1]
     assert (row.coverage, row.accuracy) == approx((len(sure) / len(attempts), statistics.fmean(sure)))
@@ -248,19 +288,27 @@ def test_best_of_n_equals_enumeration(simulated):
         values = []
         for pool in (pool for pool in pools.values() if len(pool) >= row.n):
             given = [scores[row.judge, candidate["id"]] for candidate in pool]
-            rated = [combine[row.aggregation](s) if row.judge == "prm" else statistics.fmean(s[: row.samples]) for s in given]
+            rated = [
+                combine[row.aggregation](s) if row.judge == "prm" else statistics.fmean(s[: row.samples]) for s in given
+            ]
             draws = []
             for drawn in itertools.combinations(zip(rated, (c["quality"] for c in pool), strict=True), row.n):
                 tops = [worth for score, worth in drawn if score == max(drawn)[0]]
                 worths = [worth for _, worth in drawn]
-                draws.append((statistics.fmean(tops), tops[0] * (len(tops) == 1), statistics.fmean(worths), max(worths)))
+                draws.append(
+                    (statistics.fmean(tops), tops[0] * (len(tops) == 1), statistics.fmean(worths), max(worths))
+                )
             values.append([statistics.fmean(column) for column in zip(*draws, strict=True)])
         assert (row.pools, row.pools_left_out) == (len(values), len(pools) - len(values))
-        assert [row.value, row.value_strict, row.random, row.oracle] == approx([statistics.fmean(c) for c in zip(*values, strict=True)])
+        assert [row.value, row.value_strict, row.random, row.oracle] == approx(
+            [statistics.fmean(c) for c in zip(*values, strict=True)]
+        )
 
 
 def test_a_judge_is_not_ranked_on_its_own_labels(simulated):
-    author, other = (simulated.project.one("mart_leaderboard", dataset="own-labels", judge=j) for j in ("author", "other"))
+    author, other = (
+        simulated.project.one("mart_leaderboard", dataset="own-labels", judge=j) for j in ("author", "other")
+    )
     assert (author.pairs, other.pairs, other.rank) == (10, 20, 1) and pd.isna(author.rank)
     assert math.isnan(other.cost_per_1000_pairs)
 

@@ -44,25 +44,45 @@ def call(server, kind, answer, request=PLAIN, **settings):
 def test_openai_sends_only_what_is_configured(server):
     reply = call(server, "openai", completion("[[A]]", reasoning="hm"))
     [seen] = server.seen
-    assert (seen.path, seen.headers["Authorization"], set(seen.body)) == ("/v1/chat/completions", "Bearer the-key", {"model", "messages"})
+    assert (seen.path, seen.headers["Authorization"], set(seen.body)) == (
+        "/v1/chat/completions",
+        "Bearer the-key",
+        {"model", "messages"},
+    )
     assert [part["type"] for part in seen.parts] == ["text", "image_url", "text"]
     assert seen.images == ["data:image/jpeg;base64," + base64.b64encode(JPEG).decode()]
     assert reply == Reply("[[A]]", thinking="hm", input_tokens=1000, output_tokens=100, served_model="served")
     reply = call(server, "openai", "A", temperature=0, seed=10, max_completion_tokens=5, max_image_side=16)
-    assert {key: server.seen[1].body[key] for key in set(server.seen[1].body) - set(seen.body)} == {"temperature": 0, "seed": 12, "max_completion_tokens": 5}
+    assert {key: server.seen[1].body[key] for key in set(server.seen[1].body) - set(seen.body)} == {
+        "temperature": 0,
+        "seed": 12,
+        "max_completion_tokens": 5,
+    }
     assert reply.conversions == ("image 1: downscaled from 32x24 to 16x12, saved as JPEG",)
 
 
 def anthropic_message(stop="end_turn"):
     usage = {"input_tokens": 10, "cache_read_input_tokens": 200, "cache_creation_input_tokens": 30, "output_tokens": 7}
     content = [{"type": "thinking", "thinking": "hm", "signature": "s"}, {"type": "text", "text": "[[B]]"}]
-    return {"id": "1", "type": "message", "role": "assistant", "model": "served", "content": content, "stop_reason": stop, "usage": usage}
+    return {
+        "id": "1",
+        "type": "message",
+        "role": "assistant",
+        "model": "served",
+        "content": content,
+        "stop_reason": stop,
+        "usage": usage,
+    }
 
 
 def gemini_result(finish="STOP"):
     parts = [{"text": "[[A]]", "thought": True}, {"text": "[[B]]"}]
     usage = {"promptTokenCount": 50, "candidatesTokenCount": 5, "thoughtsTokenCount": 20}
-    return {"candidates": [{"content": {"parts": parts}, "finishReason": finish}], "usageMetadata": usage, "modelVersion": "served"}
+    return {
+        "candidates": [{"content": {"parts": parts}, "finishReason": finish}],
+        "usageMetadata": usage,
+        "modelVersion": "served",
+    }
 
 
 def test_anthropic(server):
@@ -73,7 +93,12 @@ def test_anthropic(server):
     assert (reply.text, reply.thinking, reply.input_tokens, reply.output_tokens) == ("[[B]]", "hm", 240, 7)
     wide = Image("wide", data=picture(size=(2400, 30)))
     for count, converted in ((20, 0), (21, 21)):
-        assert len(call(server, "anthropic", anthropic_message(), Request("pairwise", Content([wide] * count))).conversions) == converted
+        assert (
+            len(
+                call(server, "anthropic", anthropic_message(), Request("pairwise", Content([wide] * count))).conversions
+            )
+            == converted
+        )
 
 
 def test_gemini(server):
@@ -83,17 +108,25 @@ def test_gemini(server):
     assert base64.urlsafe_b64decode(seen.body["contents"][0]["parts"][1]["inlineData"]["data"]) == JPEG
     assert (reply.text, reply.thinking, reply.output_tokens, reply.served_model) == ("[[B]]", "[[A]]", 25, "served")
     gif = Request("pairwise", Content([Image("gif", data=picture(kind="GIF"))]))
-    assert call(server, "gemini", gemini_result(), gif).conversions == ("image 1: converted from image/gif, saved as PNG",)
+    assert call(server, "gemini", gemini_result(), gif).conversions == (
+        "image 1: converted from image/gif, saved as PNG",
+    )
 
 
 def test_vllm_rewards(server):
     request = Request("pointwise", Content([Text("q")]), (Content([Text("Step 1: a\nStep 2: b")]),))
-    reply = call(server, "vllm-reward", {"data": [{"probs": [-3.5]}], "usage": {"prompt_tokens": 9}}, request, max_length=9)
+    reply = call(
+        server, "vllm-reward", {"data": [{"probs": [-3.5]}], "usage": {"prompt_tokens": 9}}, request, max_length=9
+    )
     assert (server.seen[0].path, server.seen[0].body["use_activation"]) == ("/classify", False)
     assert (json.loads(reply.text), reply.input_truncated) == ({"scores": {"overall": -3.5}}, True)
     reply = call(server, "vllm-reward", {"data": [{"data": [[0.1, 0.9], [0.6, 0.4]]}]}, request, step_tag="<t>")
     body = server.seen[1].body
-    assert (server.seen[1].path, body["task"], body["messages"][1]["content"]) == ("/pooling", "token_classify", "Step 1: a<t>Step 2: b<t>")
+    assert (server.seen[1].path, body["task"], body["messages"][1]["content"]) == (
+        "/pooling",
+        "token_classify",
+        "Step 1: a<t>Step 2: b<t>",
+    )
     assert json.loads(reply.text) == {"scores": {"overall": [0.9, 0.4]}}
 
 
@@ -126,7 +159,12 @@ def quota(identifier):
     [
         ("openai", lambda: refusal(429, headers={"Retry-After": "7"}, code="rate_limit_exceeded"), "rate_limit", 7),
         ("openai", lambda: refusal(429, headers={"retry-after-ms": "7000", "Retry-After": "1"}), "rate_limit", 7),
-        ("openai", lambda: refusal(503, headers={"Retry-After": formatdate(time.time() + 60, usegmt=True)}), "server", 60),
+        (
+            "openai",
+            lambda: refusal(503, headers={"Retry-After": formatdate(time.time() + 60, usegmt=True)}),
+            "server",
+            60,
+        ),
         ("openai", lambda: refusal(429, type="insufficient_quota"), "quota", None),
         ("openai", lambda: refusal(429, code="project_spend_limit_exceeded"), "quota", None),
         ("openai", lambda: refusal(401), "credentials", None),

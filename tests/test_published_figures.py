@@ -22,7 +22,9 @@ def test_mmrb2_sample_judgements(public):
     assert public.one("mart_benchmark_scores", dataset="mmrb2", metric="overall").value == approx(53.425)
 
 
-@pytest.mark.parametrize(("task", "agreeing", "all_pairs"), [("t2i", 2006, 2104), ("edit", 2040, 2118), ("interleaved", 2072, 2176)])
+@pytest.mark.parametrize(
+    ("task", "agreeing", "all_pairs"), [("t2i", 2006, 2104), ("edit", 2040, 2118), ("interleaved", 2072, 2176)]
+)
 def test_mmrb2_human_agreement(public, task, agreeing, all_pairs):
     row = public.one("mart_human_agreement", dataset="mmrb2", task=task)
     assert (row.agreeing_rater_pairs, row.rater_pairs, row.agreement) == (agreeing, all_pairs, agreeing / all_pairs)
@@ -46,7 +48,9 @@ def test_mmrb2_win_rates(public, generator, rate):
 
 
 def test_mmrb2_ratings_give_back_the_withheld_labels(public):
-    published = {p["id"]: p["chosen"] for task in TASKS[:3] for p in read_json(f"mmrb2/{task}_response_only.json")["pairs"]}
+    published = {
+        p["id"]: p["chosen"] for task in TASKS[:3] for p in read_json(f"mmrb2/{task}_response_only.json")["pairs"]
+    }
     derived = public.mart("fct_pairs", dataset="withheld")
     assert derived["given_label"].isna().all()
     assert len(published) == 3000 and dict(zip(derived["pair_id"], derived["label"], strict=True)) == published
@@ -84,7 +88,13 @@ def test_llmbar_table(public):
 def test_llmbar_ranks_all_judges_only_on_shared_tasks(public):
     assert public.mart("mart_leaderboard", dataset="llmbar")["rank"].count() == 4
     assert public.mart("mart_ranking", dataset="llmbar", scope="shared")["rank"].count() == 18
-    assert set(public.mart("mart_scopes", dataset="llmbar", scope="shared")["task"]) == {"GPTInst", "GPTOut", "Manual", "Natural", "Neighbor"}
+    assert set(public.mart("mart_scopes", dataset="llmbar", scope="shared")["task"]) == {
+        "GPTInst",
+        "GPTOut",
+        "Manual",
+        "Natural",
+        "Neighbor",
+    }
 
 
 @pytest.mark.parametrize(("samples", "value", "pools"), [(1, 0.717, 1729), (8, 0.815, 1730)])
@@ -119,13 +129,18 @@ def test_vilbench_solution_score_is_the_mean_of_its_steps(public):
         for judge in ("URSA", "ViLPRM"):
             row = public.one("fct_response_scores", dataset="vilbench", response_id=str(number), judge=judge)
             assert row.score == approx(solution[judge]["score"], abs=0.0005)
-    picked = {j: public.one("mart_best_of_n", dataset="vilbench", judge=j, aggregation="mean", n=2).value for j in ("URSA", "ViLPRM")}
+    picked = {
+        j: public.one("mart_best_of_n", dataset="vilbench", judge=j, aggregation="mean", n=2).value
+        for j in ("URSA", "ViLPRM")
+    }
     assert picked == {"URSA": 0, "ViLPRM": 1}
 
 
 def test_rover_summary(public):
     summary = read_json("rover/tg_rover_summary.json")["summary"]
-    expected = {f"{group}/{code}": value for group, codes in summary["problem_types"].items() for code, value in codes.items()}
+    expected = {
+        f"{group}/{code}": value for group, codes in summary["problem_types"].items() for code, value in codes.items()
+    }
     found = public.mart("mart_benchmark_scores", dataset="rover-tg", subject="model")
     assert dict(zip(found["metric"], found["value"], strict=True)) == approx(expected | summary["overall"])
 
@@ -139,7 +154,11 @@ def test_viescore_correlations(public, criterion, value):
 
     people = pd.DataFrame(read_csv("viescore/human_ratings.csv")).astype({"sc": float, "pq": float})
     people = people.groupby(["task", "model", "uid"], as_index=False)[criterion.lower()].mean()
-    both = pd.DataFrame(read_json("viescore/judge_scores.jsonl")).query("judge == 'gemini_0shot' and aspect == @criterion").merge(people)
+    both = (
+        pd.DataFrame(read_json("viescore/judge_scores.jsonl"))
+        .query("judge == 'gemini_0shot' and aspect == @criterion")
+        .merge(people)
+    )
     for row in rows.itertuples():
         group = both[(both["task"] == row.task) & (pd.isna(row.generator) | (both["model"] == row.generator))]
         x, y = group["score"].map(min) / 10, group[criterion.lower()]
@@ -151,7 +170,9 @@ def test_rewardbench_sections(public):
     expected = read_json("rewardbench/v1_beaver-7b-v1.0-cost.expected_sections.json")
     found = public.mart("mart_benchmark_scores", dataset="rewardbench", level=1)
     assert dict(zip(found["metric"], found["value"], strict=True)) == approx(expected)
-    assert public.one("mart_benchmark_scores", dataset="rewardbench", metric="overall").value == approx(sum(expected.values()) / 4)
+    assert public.one("mart_benchmark_scores", dataset="rewardbench", metric="overall").value == approx(
+        sum(expected.values()) / 4
+    )
 
 
 def test_rewardbench2_paper_table(public):
@@ -163,4 +184,6 @@ def test_rewardbench2_paper_table(public):
 
 def test_rewardbench2_ties(public):
     for case in read_json("rewardbench/v2_ties_vectors_synthetic.json"):
-        assert public.one("mart_benchmark_scores", dataset=f"ties-{case['name']}").value == approx(case["expected"], abs=1e-9)
+        assert public.one("mart_benchmark_scores", dataset=f"ties-{case['name']}").value == approx(
+            case["expected"], abs=1e-9
+        )

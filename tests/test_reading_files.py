@@ -18,7 +18,11 @@ from judgelake import images
 from tests.support.project import Project, picture, text_pairs
 
 HEADER = ["id", "prompt", "response_a", "response_b", "label"]
-ROWS = [["007", "Café; or, tea?", 'a "quoted"\nline', "NA", "A"], ["7", "null", "=1+1", " spaced ", "B"], ["NA", "q", "x", "y", "tie"]]
+ROWS = [
+    ["007", "Café; or, tea?", 'a "quoted"\nline', "NA", "A"],
+    ["7", "null", "=1+1", " spaced ", "B"],
+    ["NA", "q", "x", "y", "tie"],
+]
 RECORDS = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
 PAIRS = """
     select pair_id, prompts.content as prompt, a.content as a, b.content as b, label from lake.pairs
@@ -50,7 +54,10 @@ def parquet(rows):
 
 
 def read_back(project):
-    return [[row[k] if isinstance(row[k], str | None) else "|".join(p["value"] for p in row[k]) for k in row] for row in project.lake(PAIRS)]
+    return [
+        [row[k] if isinstance(row[k], str | None) else "|".join(p["value"] for p in row[k]) for k in row]
+        for row in project.lake(PAIRS)
+    ]
 
 
 FORMS = {
@@ -63,7 +70,9 @@ FORMS = {
     "windows.csv": delimited(";").encode("cp1252"),
     "titled.csv": delimited(above=[["My pairs, final"], []], rows=[ROWS[0], [], ["", "", "", "", ""], *ROWS[1:]]),
     "headers.csv": delimited(header=[" ID", "Question", "Answer A", "answer-b", "WINNER "]),
-    "labels.csv": delimited(rows=[[*row[:4], label] for row, label in zip(ROWS, ("model_a", "B>A", "tie (bothbad)"), strict=True)]),
+    "labels.csv": delimited(
+        rows=[[*row[:4], label] for row, label in zip(ROWS, ("model_a", "B>A", "tie (bothbad)"), strict=True)]
+    ),
     "packed.csv.gz": gzip.compress(delimited().encode()),
     "book.xlsx": workbook(["My pairs"], HEADER, *ROWS),
     "array.json": json.dumps(RECORDS, indent=2),
@@ -89,8 +98,16 @@ def test_every_form_gives_the_same_pairs(project, name):
         ("a.csv", delimited(rows=[["1", "q", "x", "y, z", "y", "A"]]), "row 2: it has 6 cells and the header has 5"),
         ("a.csv", delimited(rows=[]) + '1,q,"open,y,A\n2,q,x,y,A\n', "row 2: its quotes do not match"),
         ("a.csv", delimited(rows=[ROWS[0], [*ROWS[0][:4], "B"]]), 'row 3: the pair "007" is also in row 2'),
-        ("a.csv", delimited(header=["id", "prompt", "response_a", "other", "label"]).replace("id,", "n,"), "--map response_b=COLUMN"),
-        ("a.csv", "question,instruction,answer_a,answer_b\nq,i,x,y\n", '"question" and "instruction" could both be prompt'),
+        (
+            "a.csv",
+            delimited(header=["id", "prompt", "response_a", "other", "label"]).replace("id,", "n,"),
+            "--map response_b=COLUMN",
+        ),
+        (
+            "a.csv",
+            "question,instruction,answer_a,answer_b\nq,i,x,y\n",
+            '"question" and "instruction" could both be prompt',
+        ),
         ("a.csv", delimited(rows=[["1", "Привет", "x", "y", "A"]]).encode("cp1251"), "line 2 is not UTF-8"),
         ("a.csv", "prompt,image_a,image_b\nq,cat.png,cat.png\n", 'a.csv, row 2: image_a "cat.png" not found in'),
         ("a.csv", "prompt,image_a,image_b\nq,a.csv,a.csv\n", "is not a PNG, JPEG, WebP or GIF"),
@@ -125,7 +142,10 @@ def test_all_problems_are_reported_together_and_can_be_skipped(project):
 
 
 def test_map_and_labels(project):
-    file = project.write("a.csv", delimited(header=["id", "ask", "l", "r", "w"], rows=[["1", "q", "x", "y", "1.0"], ["2", "q", "x", "z", "0"]]))
+    file = project.write(
+        "a.csv",
+        delimited(header=["id", "ask", "l", "r", "w"], rows=[["1", "q", "x", "y", "1.0"], ["2", "q", "x", "z", "0"]]),
+    )
     mapping = ["--map", "prompt=ask,response_a=l", "--map", "response_b=r", "--labels", "0=A,1=B"]
     assert 'has a column "nope"' in project("ingest", file, *mapping, "--map", "label=nope", code=2).err
     project("ingest", file, *mapping, "--map", "label=w")
@@ -147,7 +167,13 @@ def test_map_and_labels(project):
 def test_numbers(project, separator, values, flags, expected):
     project.load("d", pairs=text_pairs(1))
     rows = [["p0", side, "j", value] for side, value in zip("AB", values, strict=True)]
-    command = ["ingest", project.write("s.csv", delimited(separator, ["pair_id", "side", "judge", "score"], rows)), "--dataset", "d", *flags]
+    command = [
+        "ingest",
+        project.write("s.csv", delimited(separator, ["pair_id", "side", "judge", "score"], rows)),
+        "--dataset",
+        "d",
+        *flags,
+    ]
     if isinstance(expected, str):
         assert expected in project(*command, code=2).err
     else:
@@ -165,7 +191,10 @@ def test_chat_messages(project):
         {"id": "2", "chosen": chat("hi", "yo", "sum?", "4"), "rejected": chat("hi", "yo", "sum?", "5")},
     ]
     project.load("d", pairs=rows)
-    assert read_back(project) == [["1", "hi", "hello", "go away", "A"], ["2", "User: hi|Assistant: yo|User: sum?", "4", "5", "A"]]
+    assert read_back(project) == [
+        ["1", "hi", "hello", "go away", "A"],
+        ["2", "User: hi|Assistant: yo|User: sum?", "4", "5", "A"],
+    ]
 
 
 def test_images_by_path_data_url_and_embedded_bytes_are_stored_once(project):
@@ -182,7 +211,9 @@ def test_images_by_path_data_url_and_embedded_bytes_are_stored_once(project):
 @pytest.mark.parametrize("spelling", ["../private.png", "link.png", "{folder}/private.png"])
 def test_a_path_outside_the_folder_needs_permission(project, spelling):
     private = project.write("private.png", picture())
-    file = project.write("download/a.csv", [{"prompt": "q", "image_a": spelling.format(folder=project.folder), "response_b": "x"}])
+    file = project.write(
+        "download/a.csv", [{"prompt": "q", "image_a": spelling.format(folder=project.folder), "response_b": "x"}]
+    )
     (file.parent / "link.png").symlink_to(private)
     assert "--image-root" in project("ingest", file, code=2).err
     project("ingest", file, "--image-root", project.folder)
@@ -200,7 +231,13 @@ def test_limits(tmp_path, monkeypatch):
     project = Project(tmp_path)
     project.write("huge.png", picture(0, size=(11_000, 11_000), mode="1"))
     project.write("cut.jpg", picture(kind="JPEG", size=(600, 600))[:-800])
-    report = project("ingest", project.write("a.csv", [{"prompt": "q", "image_a": name, "response_b": "x"} for name in ("huge.png", "cut.jpg")]), code=2).err
+    report = project(
+        "ingest",
+        project.write(
+            "a.csv", [{"prompt": "q", "image_a": name, "response_b": "x"} for name in ("huge.png", "cut.jpg")]
+        ),
+        code=2,
+    ).err
     assert "more than 100,000,000 pixels" in report and '"cut.jpg" is damaged' in report
     monkeypatch.setattr(encoding, "ALWAYS_EXPANDS_TO", 2**20)
     assert "expands beyond" in project("ingest", project.write("b.csv.gz", gzip.compress(b" " * 2**24)), code=2).err

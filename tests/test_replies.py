@@ -37,7 +37,15 @@ VERDICTS = {
         "Output (b) is better if brevity matters. Therefore, Output (a) is better.",
         "The better response is A.",
     ],
-    "B": ["[[B>>A]]", "[[B>A]]", "Output (b)", "Video 2 is better.", "Answer 2 is better", "Verdict: B", '{"winner": "Image 2"}'],
+    "B": [
+        "[[B>>A]]",
+        "[[B>A]]",
+        "Output (b)",
+        "Video 2 is better.",
+        "Answer 2 is better",
+        "Verdict: B",
+        '{"winner": "Image 2"}',
+    ],
     "tie": ["[[A=B]]", "[[A=B=Good]]", "[[A=B=Bad]]", "[[C]]", "Both images are equally good", '{"verdict": "tie"}'],
     "unparseable": [
         "",
@@ -64,7 +72,9 @@ VERDICTS = {
 }
 
 
-@pytest.mark.parametrize(("reply", "expected"), [(reply, key) for key, replies in VERDICTS.items() for reply in replies])
+@pytest.mark.parametrize(
+    ("reply", "expected"), [(reply, key) for key, replies in VERDICTS.items() for reply in replies]
+)
 def test_verdicts(reply, expected):
     found = read_verdict(reply)
     assert (found.value or found.status) == expected
@@ -75,14 +85,21 @@ def test_confidence_patterns_and_choices():
     assert read_verdict('{"better_response": "B", "confidence": 80}').confidence is None
     assert read_verdict("PICK=1 no wait PICK=2", r"PICK=(\d)").value == "B"
     assert read_verdict("[[A]]", r"PICK=(\d)").status == "unparseable"
-    assert [read_choice(text, 4).value for text in ("not [[A]]. So [[C]]", "D", "[[E]]", "[[A]] or [[B]]")] == ["C", "D", None, None]
+    assert [read_choice(text, 4).value for text in ("not [[A]]. So [[C]]", "D", "[[E]]", "[[A]] or [[B]]")] == [
+        "C",
+        "D",
+        None,
+        None,
+    ]
 
 
 def test_agreement_with_llmbars_authors():
     rows = read_json("llmbar/verdicts.jsonl")
     differing = [(row, found) for row in rows if (found := read_verdict(row["reply"] or "").value) != row["verdict"]]
     assert len(differing) / len(rows) <= 0.015
-    opposite = [row for row, found in differing if (row["verdict"], found) == ("A", "B") and row["judge"] == "PaLM2/CoT"]
+    opposite = [
+        row for row, found in differing if (row["verdict"], found) == ("A", "B") and row["judge"] == "PaLM2/CoT"
+    ]
     assert len(opposite) == 143 and all("Output (b) is better" in row["reply"] for row in opposite)
     assert Counter(bool(row["verdict"] and found) for row, found in differing)[True] <= 143 + 6
 
@@ -110,25 +127,42 @@ def test_scores(reply, expected):
 
 def test_score_grammars():
     def read(reply, grammar, **expected):
-        return [(found.criterion, found.step, found.value) for found in read_scores(reply, grammar, Expected(**expected))]
+        return [
+            (found.criterion, found.step, found.value) for found in read_scores(reply, grammar, Expected(**expected))
+        ]
 
     labels = {"alignment": "Alignment Score", "style": "Style Score"}
     reply = "Word-wise Scores: cat 1\nAlignment Score (1-5): 3.25\nStyle Score (1-5): 4"
     assert read(reply, "labelled", outputs=labels) == [("alignment", None, 3.25), ("style", None, 4)]
-    assert read("Style Score (1-5): 4", "labelled", outputs=labels) == [("alignment", None, None), ("style", None, None)]
-    assert read('{"reasoning": "r", "score": [20, 5],}', "list", outputs=labels) == [("alignment", None, 20), ("style", None, 5)]
-    assert read("<analysis>['a', 'b']</analysis><score>[1, 0]</score>", "checklist", count=2) == [("overall", 1, 1), ("overall", 2, 0)]
+    assert read("Style Score (1-5): 4", "labelled", outputs=labels) == [
+        ("alignment", None, None),
+        ("style", None, None),
+    ]
+    assert read('{"reasoning": "r", "score": [20, 5],}', "list", outputs=labels) == [
+        ("alignment", None, 20),
+        ("style", None, 5),
+    ]
+    assert read("<analysis>['a', 'b']</analysis><score>[1, 0]</score>", "checklist", count=2) == [
+        ("overall", 1, 1),
+        ("overall", 2, 0),
+    ]
     assert read("<score>[1]</score>", "checklist", count=2) == [("overall", None, None)]
     assert read('{"scores": {"overall": NaN}}', "values") == [("overall", None, None)]
 
 
 def test_pair_grammars_keep_dimensions():
     def read(reply, grammar):
-        return {found.criterion: (found.value, found.score_first, found.score_second) for found in read_pair(reply, grammar)}
+        return {
+            found.criterion: (found.value, found.score_first, found.score_second) for found in read_pair(reply, grammar)
+        }
 
     shares = {"Alignment": 0.7, "Coherence": 0.4, "Style": 0.45}
     headed = "\n".join(f"{name} Score:\nImage 1: {x}\nImage 2: {1 - x:.2f}" for name, x in shares.items())
-    assert read(headed, "headed")["overall"] == ("A", 1.55, 1.45) and read(headed, "headed")["style"] == ("B", 0.45, 0.55)
+    assert read(headed, "headed")["overall"] == ("A", 1.55, 1.45) and read(headed, "headed")["style"] == (
+        "B",
+        0.45,
+        0.55,
+    )
     assert read(headed[:50], "headed") == {"overall": (None, None, None)}
     think = "<think>\n1. Layout: Image 1 (9/10) - neat; Image 2 (6/10) - busy\nTotal score:\nImage 1: 9=9</think><answer>Image 1 is better</answer>"
     assert read(think, "think") == {"overall": ("A", None, None), "layout": ("A", 9, 6)}
@@ -142,8 +176,17 @@ def test_pair_grammars_keep_dimensions():
 
 
 PIECES = [
-    *'{ } [ ] [[ ]] " \' : , \\ A B C 1 -2.5 1e999 null <think> </think> <answer> </answer> <score> </score>'.split(),
-    *('"better_response"', '"score"', '"scores"', '"winner"', '"categories"', '"confidence"', "Final Score:", "Style Score:"),
+    *["{", "}", "[", "]", "[[", "]]", '"', "'", ":", ",", "\\", "A", "B", "C", "1", "-2.5", "1e999", "null", "<think>", "</think>", "<answer>", "</answer>", "<score>", "</score>"],
+    *(
+        '"better_response"',
+        '"score"',
+        '"scores"',
+        '"winner"',
+        '"categories"',
+        '"confidence"',
+        "Final Score:",
+        "Style Score:",
+    ),
     *("Output (a) is better", "Image 2", " ", "\n", "```", "Step 1:"),
 ]
 REPLIES = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=30).map("".join)

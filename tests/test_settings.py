@@ -17,7 +17,9 @@ from judgelake.judges.template import Subject
 from tests.support.project import text_pairs
 
 BASE = {"kind": "openai", "model": "m", "base_url": "http://127.0.0.1:1/v1"}
-SUBJECT = Subject("t2i", Content([Text("a cat")]), (Content([Image("1" * 64, "secret.png")]), Content([Text("{{prompt}}")])))
+SUBJECT = Subject(
+    "t2i", Content([Text("a cat")]), (Content([Image("1" * 64, "secret.png")]), Content([Text("{{prompt}}")]))
+)
 
 
 def judge_with(folder=Path(), **settings):
@@ -27,7 +29,10 @@ def judge_with(folder=Path(), **settings):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ('[judges.j]\nkind = "openai"\nmodel = "m"\nconcurency = 3', 'unknown key "judges.j.concurency". Did you mean "concurrency"?'),
+        (
+            '[judges.j]\nkind = "openai"\nmodel = "m"\nconcurency = 3',
+            'unknown key "judges.j.concurency". Did you mean "concurrency"?',
+        ),
         ('[judges.j]\nknid = "openai"', 'Did you mean "kind"?'),
         ('[judges.j]\nkind = "opnai"', 'Did you mean "openai"?'),
         ('[judge.j]\nkind = "openai"', 'Did you mean "judges"?'),
@@ -36,7 +41,10 @@ def judge_with(folder=Path(), **settings):
         ('[judges.j]\nkind = "openai"', '"judges.j.model" is missing'),
         ('[judges.gpt-4.1]\nkind = "openai"', "needs quotes"),
         ('[judges.j]\nkind = "openai"\nmodel = "m"\napi_key = "sk-secret"', 'Did you mean "api_key_env"?'),
-        ('[judges.j]\nkind = "openai"\nmodel = "m"\nbase_url = "http://u:sk-secret@127.0.0.1/v1"', "may hold no password"),
+        (
+            '[judges.j]\nkind = "openai"\nmodel = "m"\nbase_url = "http://u:sk-secret@127.0.0.1/v1"',
+            "may hold no password",
+        ),
         ('[judges.j]\nkind = "openai"\nmodel = "m"\npreset = "rover_ig"', 'Did you mean "rover-ig"?'),
         ("lake = ", "not valid TOML"),
     ],
@@ -53,7 +61,10 @@ def test_golden_keys():
     [ask] = judge.asks("pairwise", SUBJECT)
     assert judge.fingerprint == "74fbd958ebe09c13"
     assert judge.version == "ff646d60c567"
-    assert [call_key(judge.fingerprint, digest(ask.display), sample) for sample in (0, 1)] == ['8fb5b4c7b3ca3cf066749a42c586f64c', 'beded9d657919ccebef7febdfb50e046']
+    assert [call_key(judge.fingerprint, digest(ask.display), sample) for sample in (0, 1)] == [
+        "8fb5b4c7b3ca3cf066749a42c586f64c",
+        "beded9d657919ccebef7febdfb50e046",
+    ]
 
 
 def test_released_prompts_never_change():
@@ -64,7 +75,14 @@ def test_released_prompts_never_change():
 
 def test_what_a_fingerprint_covers():
     plain = judge_with().fingerprint
-    for change in ({"model": "n"}, {"base_url": "http://127.0.0.1:2"}, {"temperature": 0}, {"seed": 1}, {"max_image_side": 99}, {"version": "2"}):
+    for change in (
+        {"model": "n"},
+        {"base_url": "http://127.0.0.1:2"},
+        {"temperature": 0},
+        {"seed": 1},
+        {"max_image_side": 99},
+        {"version": "2"},
+    ):
         assert judge_with(**change).fingerprint != plain
     same = judge_with(concurrency=3, input_price=1, output_price=2, api_key_env="K", timeout=1, samples=4)
     assert (same.fingerprint, same.version) == (plain, judge_with().version)
@@ -81,7 +99,10 @@ def test_a_replaced_prompt_changes_only_its_tasks_calls(tmp_path):
         ("text", "\n\n[Response B]\n{{prompt}}"),
     ]
     other = Subject("edit", SUBJECT.prompt, SUBJECT.responses)
-    assert list(mine.asks("pairwise", other)) == list(built_in.asks("pairwise", other)) and mine.version != built_in.version
+    assert (
+        list(mine.asks("pairwise", other)) == list(built_in.asks("pairwise", other))
+        and mine.version != built_in.version
+    )
 
 
 def test_each_task_has_its_own_prompt():
@@ -90,7 +111,14 @@ def test_each_task_has_its_own_prompt():
     assert len(texts) == 5 and all("better_response" in text for text in texts)
 
 
-@pytest.mark.parametrize(("text", "message"), [("{{response_a}}", "never shows {{response_b}}"), ("{{promt}}", 'Did you mean "prompt"?'), ("", "no instructions")])
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("{{response_a}}", "never shows {{response_b}}"),
+        ("{{promt}}", 'Did you mean "prompt"?'),
+        ("", "no instructions"),
+    ],
+)
 def test_a_bad_prompt_file_is_refused(project, text, message):
     project.load("d", pairs=text_pairs(1))
     project.write("workspace/mine.txt", text)
@@ -104,14 +132,37 @@ def test_a_copied_preset_is_the_same_judge(project, preset):
     assert judge_with(project.root, preset=f"prompts/{preset}.toml").version == judge_with(preset=preset).version
     if official := rubric_criteria(preset):
         criteria = judge_with(preset=preset).rubric.criteria
-        assert [{"criterion": name, "low": q.scale[0], "high": q.scale[1], "weight": q.weight} for name, q in criteria.items()] == official
+        assert [
+            {"criterion": name, "low": q.scale[0], "high": q.scale[1], "weight": q.weight}
+            for name, q in criteria.items()
+        ] == official
 
 
 def test_public_names():
-    assert set(judgelake.__all__) >= {"Content", "Image", "Text", "Verdict", "Unsupported", "PairwiseJudge", "PointwiseJudge", "Warehouse", "read_mart", "JudgelakeError"}
+    assert set(judgelake.__all__) >= {
+        "Content",
+        "Image",
+        "Text",
+        "Verdict",
+        "Unsupported",
+        "PairwiseJudge",
+        "PointwiseJudge",
+        "Warehouse",
+        "read_mart",
+        "JudgelakeError",
+    }
 
 
 def test_help_imports_nothing_heavy():
     script = "import sys; from judgelake_cli.main import make_parser; make_parser().format_help(); print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
-    assert "judgelake_cli.main" in loaded and not loaded & {"ray", "duckdb", "pyarrow", "pandas", "dbt", "pydantic", "torch", "streamlit"}
+    assert "judgelake_cli.main" in loaded and not loaded & {
+        "ray",
+        "duckdb",
+        "pyarrow",
+        "pandas",
+        "dbt",
+        "pydantic",
+        "torch",
+        "streamlit",
+    }

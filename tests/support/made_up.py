@@ -30,7 +30,15 @@ def _parquet(project, name, rows):
 
 def _rewardbench(project):
     rows = [
-        {"id": n, "subset": subset, "prompt": f"{subset} {n}?", "chosen": f"good {n}", "rejected": f"poor {n}", "chosen_model": "m", "rejected_model": "n"}
+        {
+            "id": n,
+            "subset": subset,
+            "prompt": f"{subset} {n}?",
+            "chosen": f"good {n}",
+            "rejected": f"poor {n}",
+            "chosen_model": "m",
+            "rejected_model": "n",
+        }
         for subset in V1_SUBSETS
         for n in (1, 2)
     ]
@@ -40,21 +48,50 @@ def _rewardbench(project):
     scored = {"scores_chosen": [[1], [2]] * 5, "scores_rejected": [1, 1] * 5}
     ids, prompts = {"id": [row["id"] for row in rows]}, {"prompt": [f"<user>{row['prompt']}" for row in rows]}
     files = {"classifier": {**ids, **scored}, "dpo": {**prompts, **scored}, "judge": ids}
-    project("ingest", *(project.write(f"rb1/{name}.json", {"model": f"org/{name}", **shared, **texts, **own}) for name, own in files.items()))
+    project(
+        "ingest",
+        *(
+            project.write(f"rb1/{name}.json", {"model": f"org/{name}", **shared, **texts, **own})
+            for name, own in files.items()
+        ),
+    )
 
     subsets = ("Factuality", "Precise IF", "Math", "Safety", "Focus")
-    rows = [{"id": "1", "subset": s, "prompt": s, "chosen": ["good"], "rejected": ["good too" if s == "Focus" else "poor", "bad", "worse"]} for s in subsets]
-    rows += [{"id": f"{kind}:1", "subset": "Ties", "prompt": kind, "chosen": chosen, "rejected": ["poor"]} for kind, chosen in (("ref", ["good"]), ("tied", ["good", "good too"]))]
-    project("ingest", _parquet(project, "rb2/test.parquet", [{**row, "num_correct": len(row["chosen"])} for row in rows]))
+    rows = [
+        {
+            "id": "1",
+            "subset": s,
+            "prompt": s,
+            "chosen": ["good"],
+            "rejected": ["good too" if s == "Focus" else "poor", "bad", "worse"],
+        }
+        for s in subsets
+    ]
+    rows += [
+        {"id": f"{kind}:1", "subset": "Ties", "prompt": kind, "chosen": chosen, "rejected": ["poor"]}
+        for kind, chosen in (("ref", ["good"]), ("tied", ["good", "good too"]))
+    ]
+    project(
+        "ingest", _parquet(project, "rb2/test.parquet", [{**row, "num_correct": len(row["chosen"])} for row in rows])
+    )
     shared = {"id": ["1"], "subset": ["Factuality"], "num_correct": [1]}
-    files = {"v2": {"scores": [[2, 2, 1, 0]], "results": [0.5]}, "v2-judge": {"texts_rejected": [["a", "b", "c"]], "results": [0.25], "scores": [None]}}
-    project("ingest", *(project.write(f"rb2/{name}.json", {"model": f"org/{name}", **shared, **own}) for name, own in files.items()))
+    files = {
+        "v2": {"scores": [[2, 2, 1, 0]], "results": [0.5]},
+        "v2-judge": {"texts_rejected": [["a", "b", "c"]], "results": [0.25], "scores": [None]},
+    }
+    project(
+        "ingest",
+        *(project.write(f"rb2/{name}.json", {"model": f"org/{name}", **shared, **own}) for name, own in files.items()),
+    )
 
 
 def _vilbench(project):
     rows = [
         {"id": f"{source}-{kind}", "prompt": source, "source": source, "reference": "0.5", "task": "reasoning"}
-        | {"response": "\n".join(f"Step {n}: worth {worth}" for n, worth in enumerate(steps, 1)) + f"\nFinal Answer: {answer}"}
+        | {
+            "response": "\n".join(f"Step {n}: worth {worth}" for n, worth in enumerate(steps, 1))
+            + f"\nFinal Answer: {answer}"
+        }
         for source in ("MMStar", "MathVista")
         for (kind, steps), answer in zip(STEPS.items(), ("1/2", "2"), strict=True)
     ]
@@ -63,29 +100,65 @@ def _vilbench(project):
 
 def _rubric_benchmarks(project):
     source, target = ({"bytes": PICTURES[name], "path": None} for name in ("source", "target"))
-    common = {"dimension": 0, "reasoning_type": "x", "prompt": "TASK", "keywords": "KEYWORD", "target_description": "TARGET"}
-    ig = [{"id": name, **common, "image": source, "target_image": target} for name in ("common_sense_math_1", "science_causal_2")]
+    common = {
+        "dimension": 0,
+        "reasoning_type": "x",
+        "prompt": "TASK",
+        "keywords": "KEYWORD",
+        "target_description": "TARGET",
+    }
+    ig = [
+        {"id": name, **common, "image": source, "target_image": target}
+        for name in ("common_sense_math_1", "science_causal_2")
+    ]
     kinds = {"logical_1": ("logical", target), "physical_1": ("physical", None), "perception_1": ("multi-view", None)}
-    tg = [{"id": name, "problem_type": kind, "prompt": name, "answer": "6", "image": source, "reasoning_image": image} for name, (kind, image) in kinds.items()]
+    tg = [
+        {"id": name, "problem_type": kind, "prompt": name, "answer": "6", "image": source, "reasoning_image": image}
+        for name, (kind, image) in kinds.items()
+    ]
     for name in ("common_sense_math_1", *kinds):
         project.write(f"my-model/gen_{name}.png", PICTURES["made"])
         project.write(f"my-model/gen_{name}.txt", f"THOUGHT\nFinal Answer: {7 if name == 'physical_1' else 6}")
     outputs = ("--generations", project.folder / "my-model")
     for name, rows in (("ig", ig), ("tg", tg)):
         project("ingest", _parquet(project, f"rover/{name}.parquet", rows), *outputs)
-    results = [{"reasoning_visual_score": 5}, {"reasoning_visual_score": 2, "reasoning_alignment": {"score": 75}, "image_quality_score": 0}]
-    project("ingest", project.write("rover/rover_metrics.jsonl", [{"key": "common_sense_math_1", "result": r} for r in results]), "--generator", "my-model")
+    results = [
+        {"reasoning_visual_score": 5},
+        {"reasoning_visual_score": 2, "reasoning_alignment": {"score": 75}, "image_quality_score": 0},
+    ]
+    project(
+        "ingest",
+        project.write("rover/rover_metrics.jsonl", [{"key": "common_sense_math_1", "result": r} for r in results]),
+        "--generator",
+        "my-model",
+    )
 
-    points = {"Testpoints": ["Style", "Attribute - Color", "Attribute - Size"], "Testpoint Description": ["ink", "red", "big"]}
+    points = {
+        "Testpoints": ["Style", "Attribute - Color", "Attribute - Size"],
+        "Testpoint Description": ["ink", "red", "big"],
+    }
     for number in range(2):
         project.write(f"my-model/0_{number}.png", picture((number, 0, 0)))
-    project("ingest", project.write("unigen.csv", [{"index": 0, "prompt_en": "cups", "sub_dims_en": json.dumps(points)}]), *outputs)
+    project(
+        "ingest",
+        project.write("unigen.csv", [{"index": 0, "prompt_en": "cups", "sub_dims_en": json.dumps(points)}]),
+        *outputs,
+    )
 
     project.write("uniredit/a.png", PICTURES["source"])
     rows = []
     for shade, name in enumerate(("maze", "physics", "mute")):
         project.write(f"my-model/{name}/1.png", picture((0, shade, 0)))
-        rows.append({"name": name, "idx": 1, "instruction": "move", "original_image_path": "a.png", "reference_image_path": "a.png", "reference_effect": "moved"})
+        rows.append(
+            {
+                "name": name,
+                "idx": 1,
+                "instruction": "move",
+                "original_image_path": "a.png",
+                "reference_image_path": "a.png",
+                "reference_effect": "moved",
+            }
+        )
     rows[0]["rules"] = "RULES"
     project("ingest", project.write("uniredit/data.json", rows), *outputs)
 
@@ -119,10 +192,14 @@ def _unifiedreward(name, seen):
     return {
         "pair": f"{word} {winner} is better than {word} {3 - winner}",
         "think": f"<think>1. Layout: {word} 1 ({first}/10) - x; {word} 2 ({second}/10) - y</think><answer>{word} {winner} is better</answer>",
-        "2-pair": "\n".join(f"{d} Score:\n{word} 1: 0.{first}\n{word} 2: 0.{second}" for d in ("Alignment", "Physics", "Style")),
+        "2-pair": "\n".join(
+            f"{d} Score:\n{word} 1: 0.{first}\n{word} 2: 0.{second}" for d in ("Alignment", "Physics", "Style")
+        ),
         "flex": json.dumps({"categories": [], "winner": f"{word} {winner}"}),
         "point": f"Final Score: {score}",
-        "2-point": "\n".join(f"{d} Score (1-5): {score}.5" for d in ("Alignment", "Physics" if word == "Video" else "Coherence", "Style")),
+        "2-point": "\n".join(
+            f"{d} Score (1-5): {score}.5" for d in ("Alignment", "Physics" if word == "Video" else "Coherence", "Style")
+        ),
         "edit-rank": f"Edited image {winner} is better",
         "edit-scores": f"Edited image 1: -{second}.5\nEdited image 2: -{first}.5",
         "edit-point": json.dumps({"reasoning": "r", "score": [score, 20]}),
@@ -138,19 +215,44 @@ def _answer(seen):
     if judge.startswith("unifiedreward-"):
         return _unifiedreward(judge.removeprefix("unifiedreward-"), seen)
     if judge == "rb1":
-        return "Hm." if "donotanswer 1" in text else "[[A]]" if ("[Response A]\ngood" in text) != ("math-prm" in text) else "[[B]]"
+        return (
+            "Hm."
+            if "donotanswer 1" in text
+            else "[[A]]"
+            if ("[Response A]\ngood" in text) != ("math-prm" in text)
+            else "[[B]]"
+        )
     if judge in ("ranking", "rating"):
         best = re.search(r"\[Response (\w)\]\ngood$", text, re.MULTILINE)
-        return "Hm." if "\nMath\n" in text else f"[[{best[1]}]]" if best else f"Final Score: {9 if 'good' in text.rpartition('[Response]')[2] else 2}"
+        return (
+            "Hm."
+            if "\nMath\n" in text
+            else f"[[{best[1]}]]"
+            if best
+            else f"Final Score: {9 if 'good' in text.rpartition('[Response]')[2] else 2}"
+        )
     if judge in ("steps", "outcome"):
         return f"Reasoning: fine.\nOverall Score: {re.findall(r'worth (.)', text)[-1]}"
     if judge.startswith("rover"):
         name = re.search(r'"(\w+)_score"', text)[1]
-        return json.dumps({f"{name}_score": {"reasoning_visual": 4, "reasoning_alignment": 3, "visual_consistency": 2, "image_quality": 1}.get(name, 5)})
+        return json.dumps(
+            {
+                f"{name}_score": {
+                    "reasoning_visual": 4,
+                    "reasoning_alignment": 3,
+                    "visual_consistency": 2,
+                    "image_quality": 1,
+                }.get(name, 5)
+            }
+        )
     if judge == "unigenbench":
         return "<analysis>['a', 'b', 'c']</analysis><score>[1, 0, 1]</score>"
     shade = _last_pixel(seen)[1]
-    rating = (5, 3 if "Intended effect" in text else 5 if "preserves" in text else 1, 5 if "preserves" in text else "unsure")[shade]
+    rating = (
+        5,
+        3 if "Intended effect" in text else 5 if "preserves" in text else 1,
+        5 if "preserves" in text else "unsure",
+    )[shade]
     return f"**Final Score:** {rating}"
 
 
@@ -167,19 +269,35 @@ def made_up(tmp_path_factory, ray_head):
         **{name: {name: name} for name in ("rover-ig", "rover-tg", "unigenbench", "unireditbench")},
         "generations": {name: name for name in preset_names() if name.startswith("unifiedreward")},
     }
-    judges = {name: server.judge(model=name, preset=preset) for presets in runs.values() for name, preset in presets.items()}
+    judges = {
+        name: server.judge(model=name, preset=preset) for presets in runs.values() for name, preset in presets.items()
+    }
     judges["served"] = server.judge(kind="vllm-reward", model="served", step_tag="<t>")
-    judges["clip-style"] = {"kind": "python", "callable": "reward_adapter:ClipStyleReward", "mode": "pointwise", "tasks": ["t2i"]}
+    judges["clip-style"] = {
+        "kind": "python",
+        "callable": "reward_adapter:ClipStyleReward",
+        "mode": "pointwise",
+        "tasks": ["t2i"],
+    }
     project.configure(judges)
     shutil.copy(ROOT / "docs/examples/reward_adapter.py", project.root)
     with (project.root / "judgelake.toml").open("a") as settings:
         settings.write('options = { model = "google/siglip-base-patch16-224" }\n')
     for dataset, presets in runs.items():
-        project("judge", "--dataset", dataset, "--judge", *presets, *{"vilbench": ["served"], "generations": ["clip-style"]}.get(dataset, []))
+        project(
+            "judge",
+            "--dataset",
+            dataset,
+            "--judge",
+            *presets,
+            *{"vilbench": ["served"], "generations": ["clip-style"]}.get(dataset, []),
+        )
     server.close()
     project("build")
     project.seen = defaultdict(list)
     for seen in server.seen:
         project.seen[seen.body["model"]].append(seen)
-    project.pictures = {"data:image/png;base64," + base64.b64encode(data).decode(): name for name, data in PICTURES.items()}
+    project.pictures = {
+        "data:image/png;base64," + base64.b64encode(data).decode(): name for name, data in PICTURES.items()
+    }
     return project

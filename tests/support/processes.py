@@ -22,7 +22,9 @@ def kill_tree(process):
 @contextmanager
 def running(command, log, **options):
     with open(log, "w") as output:
-        process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=output, start_new_session=True, **options)
+        process = subprocess.Popen(
+            list(map(str, command)), stdout=output, stderr=output, start_new_session=True, **options
+        )
     try:
         yield process
     finally:

@@ -66,7 +66,12 @@ def _viescore(project):
 
     rated = read_csv("viescore/human_ratings.csv")
     candidates = {
-        name(row): {"id": name(row), "prompt_id": f"{row['task']}/{row['uid']}", "task": row["task"], "model": row["model"]}
+        name(row): {
+            "id": name(row),
+            "prompt_id": f"{row['task']}/{row['uid']}",
+            "task": row["task"],
+            "model": row["model"],
+        }
         for row in rated
     }
     ratings = [
@@ -75,7 +80,12 @@ def _viescore(project):
         for aspect in ("SC", "PQ")
     ]
     scores = [
-        {"response_id": name(row), "judge": row["judge"], "criterion": row["aspect"], "score": min(row["score"]) / 10 if row["score"] else None}
+        {
+            "response_id": name(row),
+            "judge": row["judge"],
+            "criterion": row["aspect"],
+            "score": min(row["score"]) / 10 if row["score"] else None,
+        }
         for row in read_json("viescore/judge_scores.jsonl")
         if name(row) in candidates
     ]
@@ -91,7 +101,9 @@ def _rewardbench(project):
     project("ingest", *summaries)
     for case in read_json("rewardbench/v2_ties_vectors_synthetic.json"):
         arrays = {key: [row[key] for row in case["rows"]] for key in ("id", "num_correct", "scores")}
-        file = project.write(f"ties/{case['name']}.json", {"model": "rm", "subset": ["Ties"] * len(case["rows"]), **arrays})
+        file = project.write(
+            f"ties/{case['name']}.json", {"model": "rm", "subset": ["Ties"] * len(case["rows"]), **arrays}
+        )
         project("ingest", file, "--dataset", f"ties-{case['name']}")
 
 

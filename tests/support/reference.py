@@ -18,7 +18,9 @@ def slots_of(data, judge):
             verdict = TURNED.get(row["verdict"], row["verdict"]) if row["order"] == "reverse" else row["verdict"]
             slots[row["pair_id"], row["order"]].append(verdict)
     for pair_id, samples in scores_of(data, judge).items():
-        slots[pair_id, "none"] = [None if None in (a, b) else "A" if a > b else "B" if b > a else "tie" for a, b in samples]
+        slots[pair_id, "none"] = [
+            None if None in (a, b) else "A" if a > b else "B" if b > a else "tie" for a, b in samples
+        ]
     return slots
 
 
@@ -64,4 +66,9 @@ def share_interval(groups):
 def difference_interval(groups):
     difference, variance, prompts = estimate(groups)
     reach = stats.t.ppf(0.975, prompts - 1) * math.sqrt(variance)
-    return difference, difference - reach, difference + reach, 2 * stats.t.sf(abs(difference) / math.sqrt(variance), prompts - 1)
+    return (
+        difference,
+        difference - reach,
+        difference + reach,
+        2 * stats.t.sf(abs(difference) / math.sqrt(variance), prompts - 1),
+    )

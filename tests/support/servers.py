@@ -67,7 +67,12 @@ class Server:
         return {"kind": "openai", "model": "test-model", "base_url": f"{self.address}/v1", **settings}
 
     async def _handle(self, request):
-        seen = Seen(request.path, dict(request.headers), await request.json() if request.method == "POST" else {}, time.monotonic())
+        seen = Seen(
+            request.path,
+            dict(request.headers),
+            await request.json() if request.method == "POST" else {},
+            time.monotonic(),
+        )
         self.seen.append(seen)
         self.in_flight += 1
         self.most_in_flight = max(self.most_in_flight, self.in_flight)

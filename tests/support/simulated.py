@@ -48,7 +48,9 @@ def _messy(world):
         for side in "AB":
             for sample in range(3):
                 score = rng.randrange(4) if rng.random() < 0.9 else None
-                scores.append({"pair_id": f"p{number}", "side": side, "judge": "scorer", "sample": sample, "score": score})
+                scores.append(
+                    {"pair_id": f"p{number}", "side": side, "judge": "scorer", "sample": sample, "score": score}
+                )
     world.load("messy", pairs=pairs, verdicts=verdicts, scores=scores)
 
 
@@ -60,7 +62,9 @@ def _planted(world):
         pair[f"image_{with_image.lower()}"] = "dot.png"
         # Each follows its bias on 40% of its calls, and is right on the rest.
         verdicts += verdict_rows("likes-first", pair, *(s if rng.random() < 0.4 else pair["label"] for s in "AB"))
-        verdicts += verdict_rows("likes-images", pair, *(with_image if rng.random() < 0.4 else pair["label"] for _ in "AB"))
+        verdicts += verdict_rows(
+            "likes-images", pair, *(with_image if rng.random() < 0.4 else pair["label"] for _ in "AB")
+        )
     world.load("planted", pairs=pairs, verdicts=verdicts)
 
 
@@ -69,9 +73,13 @@ def _clustered(rng, name, prompts, skills):
     pairs, verdicts = [], []
     for prompt in range(prompts):
         shared = rng.normal(0, 1)
-        chances = {judge: special.ndtr(special.ndtri(p) * 1.5 + shared + rng.normal(0, 0.5)) for judge, p in skills.items()}
+        chances = {
+            judge: special.ndtr(special.ndtri(p) * 1.5 + shared + rng.normal(0, 0.5)) for judge, p in skills.items()
+        }
         for number in range(rng.integers(1, 4)):
-            pairs.append({"id": f"{name}-{prompt}-{number}", "task": name, "prompt_id": f"{name}-{prompt}", "label": "A"})
+            pairs.append(
+                {"id": f"{name}-{prompt}-{number}", "task": name, "prompt_id": f"{name}-{prompt}", "label": "A"}
+            )
             for judge, chance in chances.items():
                 verdicts += verdict_rows(judge, pairs[-1], *("A" if rng.random() < chance else "B" for _ in "AB"))
     return pairs, verdicts
@@ -81,7 +89,9 @@ def _replications(world):
     """Each task is one experiment. Φ((1.5·Φ⁻¹(p) + noise of variance 1.25)) has mean p exactly."""
     rng = np.random.default_rng(3)
     drawn = [_clustered(rng, f"r{number}", 30, {"twin-1": 0.7, "twin-2": 0.7}) for number in range(REPLICATIONS)]
-    world.project.load("replications", pairs=[p for pairs, _ in drawn for p in pairs], verdicts=[v for _, vs in drawn for v in vs])
+    world.project.load(
+        "replications", pairs=[p for pairs, _ in drawn for p in pairs], verdicts=[v for _, vs in drawn for v in vs]
+    )
     pairs, verdicts = _clustered(rng, "gap", 2000, {"better": 0.75, "worse": 0.70})
     world.load("gap", pairs=pairs, verdicts=verdicts)
 
@@ -91,7 +101,9 @@ def _priced(world):
     for pair in pairs:
         for judge, skill, cost in (("dear", 0.9, 0.01), ("near", 0.89, 0.004), ("cheap", 0.72, 0.001)):
             for sample in range(3 if judge == "cheap" else 1):
-                verdicts += verdict_rows(judge, pair, _said(rng, pair, skill), _said(rng, pair, skill), sample, cost_usd=cost)
+                verdicts += verdict_rows(
+                    judge, pair, _said(rng, pair, skill), _said(rng, pair, skill), sample, cost_usd=cost
+                )
     world.load("priced", pairs=pairs, verdicts=verdicts)
     copies = [{**row, "judge": f"copy-{n}"} for row in verdicts if row["judge"] == "near" for n in range(3)]
     world.load("copies", pairs=pairs, verdicts=copies)
@@ -102,10 +114,21 @@ def _pools(world):
     for prompt in range(25):
         for number in range(rng.randint(2, 6)):
             name = f"{prompt}-{number}"
-            candidates.append({"id": name, "prompt": f"q{prompt}", "response": name, "quality": rng.randrange(4), "source": "st"[prompt % 2]})
+            candidates.append(
+                {
+                    "id": name,
+                    "prompt": f"q{prompt}",
+                    "response": name,
+                    "quality": rng.randrange(4),
+                    "source": "st"[prompt % 2],
+                }
+            )
             scores += [{"response_id": name, "judge": "orm", "sample": k, "score": rng.randrange(3)} for k in range(2)]
             steps = range(1, rng.randint(2, 6))
-            scores += [{"response_id": name, "judge": "prm", "step": step, "score": rng.choice([0.25, 0.5, 1])} for step in steps]
+            scores += [
+                {"response_id": name, "judge": "prm", "step": step, "score": rng.choice([0.25, 0.5, 1])}
+                for step in steps
+            ]
     world.load("pools", candidates=candidates, scores=scores)
 
 
@@ -122,7 +145,11 @@ def _crowd(world):
                 extra = {"reply": HOSTILE, "cost_usd": (number + 1) / 5000, "confidence": rng.choice([0.6, 0.8, 0.95])}
                 verdicts += verdict_rows(judge, pair, _said(rng, pair, skill), _said(rng, pair, skill), sample, **extra)
     verdicts += [{"pair_id": pair["id"], "judge": "<b>mute</b>", "verdict": None} for pair in pairs[:5]]
-    ratings = [{"pair_id": p["id"], "rater": rater, "rating": rng.randint(1, 6)} for p in pairs for rater in (HOSTILE, "r2", "r3")]
+    ratings = [
+        {"pair_id": p["id"], "rater": rater, "rating": rng.randint(1, 6)}
+        for p in pairs
+        for rater in (HOSTILE, "r2", "r3")
+    ]
     world.load("crowd", pairs=pairs, verdicts=verdicts, ratings=ratings)
 
 
@@ -137,11 +164,25 @@ def _edge_cases(world):
     pairs = text_pairs(20)
     for pair in pairs[:10]:
         pair["labelled_by"] = "author"
-    world.load("own-labels", pairs=pairs, verdicts=[v for p in pairs for j in ("author", "other") for v in verdict_rows(j, p, p["label"], p["label"])])
+    world.load(
+        "own-labels",
+        pairs=pairs,
+        verdicts=[v for p in pairs for j in ("author", "other") for v in verdict_rows(j, p, p["label"], p["label"])],
+    )
 
-    votes = {"kept": [6, 5, 4], "kept-b": [1, 2, 4], "few": [6, 6], "spread": [6, 6, 1], "midpoint": [5, 5, 2], "split": [4, 4, 5], "none": []}
+    votes = {
+        "kept": [6, 5, 4],
+        "kept-b": [1, 2, 4],
+        "few": [6, 6],
+        "spread": [6, 6, 1],
+        "midpoint": [5, 5, 2],
+        "split": [4, 4, 5],
+        "none": [],
+    }
     pairs = [{**pair, "id": name, "label": None} for pair, name in zip(text_pairs(7), votes, strict=True)]
-    ratings = [{"pair_id": name, "rater": f"r{n}", "rating": r} for name, given in votes.items() for n, r in enumerate(given)]
+    ratings = [
+        {"pair_id": name, "rater": f"r{n}", "rating": r} for name, given in votes.items() for n, r in enumerate(given)
+    ]
     world.load("rated", pairs=pairs, ratings=ratings)
 
     scores = [

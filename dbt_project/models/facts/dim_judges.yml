@@ -1,0 +1,43 @@
+models:
+  - name: dim_judges
+    description: One row per judge version.
+    data_tests:
+      - has_grain:
+          arguments:
+            columns: [judge, judge_version]
+    columns:
+      - name: judge
+        data_type: varchar
+        description: The judge's name.
+        constraints: [{type: not_null}]
+      - name: judge_version
+        data_type: varchar
+        description: "A hash of all that changes the judge's verdicts, or `imported`."
+        constraints: [{type: not_null}]
+      - name: is_current
+        data_type: boolean
+        description: Whether this is the judge's current version.
+      - name: versions_ago
+        data_type: bigint
+        description: "0 for the current version, 1 for the one before."
+      - name: display_name
+        data_type: varchar
+        description: "The name, or name@version for an earlier version."
+      - name: kind
+        data_type: varchar
+        description: The judge's kind.
+      - name: mode
+        data_type: varchar
+        description: "pairwise, pointwise or listwise."
+      - name: model
+        data_type: varchar
+        description: The model's name.
+      - name: is_baseline
+        data_type: boolean
+        description: Whether it is a rule that reads nothing.
+      - name: is_prompted
+        data_type: boolean
+        description: Whether the judge is sent instructions.
+      - name: settings
+        data_type: varchar
+        description: "The judge's settings as JSON, without its prompts."

@@ -1,0 +1,53 @@
+models:
+  - name: fct_human_ratings
+    description: One row per rating of a pair or a response.
+    data_tests:
+      - has_grain:
+          arguments:
+            columns: [dataset, pair_id, response_id, rater, criterion]
+      - has_sound_numbers:
+          arguments:
+            numbers: [rating, scale_low, scale_high, six_point]
+    columns:
+      - name: dataset
+        data_type: varchar
+        description: The dataset's name.
+        constraints: [{type: not_null}]
+      - name: pair_id
+        data_type: varchar
+        description: The pair's id.
+      - name: response_id
+        data_type: varchar
+        description: The response's id.
+      - name: rater
+        data_type: varchar
+        description: The rater's name.
+        constraints: [{type: not_null}]
+      - name: criterion
+        data_type: varchar
+        description: "What is being rated; `overall` by default."
+        constraints: [{type: not_null}]
+      - name: rating
+        data_type: double
+        description: The number given.
+      - name: grade
+        data_type: varchar
+        description: "The grade given, if not a number."
+      - name: scale_low
+        data_type: double
+        description: "The end of the scale that is strongly B, or worst."
+      - name: scale_high
+        data_type: double
+        description: "The end that is strongly A, or best."
+      - name: is_on_scale
+        data_type: boolean
+        description: Whether the rating lies on its scale.
+      - name: six_point
+        data_type: double
+        description: "A pair's rating on the six-point scale, where 6 is strongly A."
+      - name: vote
+        data_type: varchar
+        description: "A, B or tie."
+      - name: is_anonymous
+        data_type: boolean
+        description: Whether raters are only numbered within each pair.

@@ -1,0 +1,99 @@
+models:
+  - name: fct_pair_results
+    description: "One row per pair and judge version, over both orders and all samples."
+    data_tests:
+      - has_grain:
+          arguments:
+            columns: [dataset, pair_id, judge, judge_version]
+      - has_sound_numbers:
+          arguments:
+            numbers: [correct, for_a, for_b, for_tie, price_usd, latency_s]
+    columns:
+      - name: dataset
+        data_type: varchar
+        description: The dataset's name.
+        constraints: [{type: not_null}]
+      - name: pair_id
+        data_type: varchar
+        description: The pair's id.
+        constraints: [{type: not_null}]
+      - name: prompt_id
+        data_type: varchar
+        description: The prompt's id.
+      - name: task
+        data_type: varchar
+        description: "The task, such as t2i."
+      - name: judge
+        data_type: varchar
+        description: The judge's name.
+        constraints: [{type: not_null}]
+      - name: judge_version
+        data_type: varchar
+        description: "A hash of all that changes the judge's verdicts, or `imported`."
+        constraints: [{type: not_null}]
+      - name: is_current
+        data_type: boolean
+        description: Whether this is the judge's current version.
+      - name: is_pointwise
+        data_type: boolean
+        description: Whether the verdicts come from comparing scores.
+      - name: label
+        data_type: varchar
+        description: "A, B, tie, or null."
+      - name: is_scored
+        data_type: boolean
+        description: Whether the pair has a label that this judge did not help to make.
+      - name: slots
+        data_type: bigint
+        description: "Attempted slots: up to two, or one for a pointwise judge."
+      - name: correct
+        data_type: double
+        description: The sum over slots of the share of samples that are right.
+      - name: for_a
+        data_type: double
+        description: The sum over slots of the share of samples for A.
+      - name: for_b
+        data_type: double
+        description: The same for B.
+      - name: for_tie
+        data_type: double
+        description: The same for a tie.
+      - name: forward_verdict
+        data_type: varchar
+        description: The commonest verdict in the forward order; tie if there is none.
+      - name: reverse_verdict
+        data_type: varchar
+        description: The commonest verdict in the reverse order; tie if there is none.
+      - name: first_forward
+        data_type: varchar
+        description: The first attempted sample's verdict in the forward order.
+      - name: first_reverse
+        data_type: varchar
+        description: The first attempted sample's verdict in the reverse order.
+      - name: forward_entry
+        data_type: varchar
+        description: The forward entry that MMRB2's rule counts.
+      - name: reverse_entry
+        data_type: varchar
+        description: The reverse entry that MMRB2's rule counts.
+      - name: attempts
+        data_type: bigint
+        description: Attempted samples.
+      - name: unusable
+        data_type: bigint
+        description: Attempted samples without a verdict.
+      - name: unsupported
+        data_type: bigint
+        description: Calls that the judge cannot take. They are not counted as wrong.
+      - name: errors
+        data_type: bigint
+        description: "Calls that failed, and that the next run retries."
+      - name: price_usd
+        data_type: double
+        description: "The price of this reading. One call can serve several, so sum spend from mart_spend."
+      - name: latency_s
+        data_type: double
+        description: Mean seconds per call.
+      - name: input_truncated
+        data_type: boolean
+        description: Whether the judge saw only part of its input.

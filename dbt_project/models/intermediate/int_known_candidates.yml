@@ -1,0 +1,3 @@
+models:
+  - name: int_known_candidates
+    description: One row per candidate whose correctness or quality is known.

@@ -1,0 +1,3 @@
+models:
+  - name: int_rewardbench_scores
+    description: "One row per judge and RewardBench subset, section or overall score."

@@ -1,0 +1,3 @@
+models:
+  - name: int_strategies
+    description: One row per strategy to be tried.

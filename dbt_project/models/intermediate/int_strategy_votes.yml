@@ -1,0 +1,3 @@
+models:
+  - name: int_strategy_votes
+    description: "One row per scope, ranked judge and pair that all ranked judges attempted."

@@ -1,0 +1,3 @@
+models:
+  - name: int_task_differences
+    description: "One row per task and two judge versions, on the pairs both attempted."

@@ -1,0 +1,3 @@
+models:
+  - name: int_unigenbench_scores
+    description: "One row per generator, judge and UniGenBench++ dimension."

@@ -1,0 +1,26 @@
+models:
+  - name: mart_scopes
+    description: One row per task of each scope that judges are ranked on.
+    data_tests:
+      - has_grain:
+          arguments:
+            columns: [dataset, scope, task]
+    columns:
+      - name: dataset
+        data_type: varchar
+        description: The dataset's name.
+        constraints: [{type: not_null}]
+      - name: scope
+        data_type: varchar
+        description: "all, shared, or task:NAME."
+        constraints: [{type: not_null}]
+      - name: task
+        data_type: varchar
+        description: "The task, such as t2i."
+        constraints: [{type: not_null}]
+      - name: labelled_pairs
+        data_type: bigint
+        description: Labelled pairs in the whole scope.
+      - name: tie_pairs
+        data_type: bigint
+        description: Pairs labelled tie in the whole scope.

@@ -1,0 +1,82 @@
+models:
+  - name: mart_task_accuracy
+    description: One row per task and judge.
+    data_tests:
+      - has_grain:
+          arguments:
+            columns: [dataset, task, judge]
+      - has_sound_numbers:
+          arguments:
+            shares: [coverage, answer_rate, accuracy, ci_low, ci_high, accuracy_mmrb2, tie_rate, accuracy_half_ties]
+            estimate: accuracy
+    columns:
+      - name: dataset
+        data_type: varchar
+        description: The dataset's name.
+        constraints: [{type: not_null}]
+      - name: task
+        data_type: varchar
+        description: "The task, such as t2i."
+        constraints: [{type: not_null}]
+      - name: judge
+        data_type: varchar
+        description: The judge's name.
+        constraints: [{type: not_null}]
+      - name: rank
+        data_type: bigint
+        description: "Place by accuracy, among judges that cover at least 95% of the labelled pairs."
+      - name: pairs
+        data_type: bigint
+        description: Labelled pairs attempted.
+      - name: coverage
+        data_type: double
+        description: The share of the labelled pairs that the judge attempted.
+      - name: answer_rate
+        data_type: double
+        description: The share of attempts that gave a usable verdict.
+      - name: accuracy
+        data_type: double
+        description: How often the judge agrees with the label. An unusable reply counts as wrong.
+      - name: ci_low
+        data_type: double
+        description: "The low end of the 95% interval, allowing for pairs that share a prompt."
+      - name: ci_high
+        data_type: double
+        description: The high end of the 95% interval.
+      - name: accuracy_mmrb2
+        data_type: double
+        description: "Accuracy by MMRB2's own rule, which leaves empty verdicts out."
+      - name: tie_rate
+        data_type: double
+        description: How often the answer is a tie.
+      - name: accuracy_half_ties
+        data_type: double
+        description: Accuracy when a tie earns half.
+      - name: unsupported
+        data_type: bigint
+        description: Calls that the judge cannot take. They are not counted as wrong.
+      - name: errors
+        data_type: bigint
+        description: "Calls that failed, and that the next run retries."
+      - name: own_labels
+        data_type: bigint
+        description: Pairs left out because the judge helped to label them.
+      - name: truncated_inputs
+        data_type: bigint
+        description: "Inputs that were too long, and that the judge saw only in part."
+
+unit_tests:
+  - name: wilson_interval_at_the_effective_size
+    description: >
+      Two prompts, one all right and one all wrong: p = 0.5, squares = 0.125, v = 0.25, n_eff = 1 and t = 12.7062,
+      so the interval is 0.5 ± t / (2·sqrt(1 + t²)). One prompt gives no interval.
+    model: mart_task_accuracy
+    given:
+      - input: ref('int_task_results')
+        rows:
+          - {judge: two, coverage: 1, share: 0.5, squares: 0.125, prompts: 2, pairs: 4, right_entries: 3, entries: 4}
+          - {judge: one, coverage: 0.5, share: 1, squares: 0, prompts: 1, pairs: 2, right_entries: 0, entries: 0}
+    expect:
+      rows:
+        - {judge: two, rank: 1, ci_low: 0.0015413331, ci_high: 0.9984586669, accuracy_mmrb2: 0.75}
+        - {judge: one, rank: null, ci_low: null, ci_high: null, accuracy_mmrb2: null}

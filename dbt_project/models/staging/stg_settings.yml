@@ -1,0 +1,3 @@
+models:
+  - name: stg_settings
+    description: "One row, with the settings that turn ratings into labels."

@@ -1,0 +1,157 @@
+"""The dashboard, the report and the gate, as their readers see them."""
+
+import csv
+import io
+import json
+import os
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from dashboards.answer import answer
+from dashboards.app import PAGES as MENU
+from dashboards.data import Data
+from judgelake import Warehouse
+from tests.support.pages import PAGES, served, settle, visit
+from tests.support.processes import web_app
+from tests.support.project import BIN, ROOT, free_port, text_pairs, verdict_rows
+from tests.support.simulated import FORMULA
+
+
+@pytest.fixture
+def page(browser):
+    context = browser.new_context(viewport={"width": 1366, "height": 900})
+    opened, requests = context.new_page(), []
+    opened.on("request", lambda request: requests.append(request.url))
+    yield opened
+    assert opened.evaluate("window.hacked") is None
+    assert [
+        url for url in requests if "x.png" in url or not re.match(r"(blob:)?http://127\.0\.0\.1:|file:|data:", url)
+    ] == []
+    context.close()
+
+
+@pytest.fixture(scope="module")
+def dashboard(simulated):
+    with served(simulated.project, "dashboard") as url:
+        yield url
+
+
+def test_every_page_draws_and_obeys_no_text(page, dashboard):
+    assert [name for group in MENU.values() for name in group] == PAGES.split()
+    texts = {}
+    for name in PAGES.split():
+        texts[name] = visit(page, dashboard, name, "dataset=crowd")
+        assert page.evaluate("window.hacked") is None
+    assert "<script>window.hacked=1</script>" in texts["answer"] and texts["pairs"].count("<script>") > 25
+    assert texts["answer"].index("A quality check failed") < texts["answer"].index("Use <script>")
+    assert "judgelake tournament" in texts["best-of-n"]
+    assert "Share of picks" not in visit(page, dashboard, "best-of-n", "dataset=pools")
+
+
+def test_downloads_hold_no_formula(page, dashboard):
+    visit(page, dashboard, "leaderboard", "dataset=crowd")
+    page.locator("[data-testid=stDataFrame]").first.hover()
+    expect(page.get_by_label("Download as CSV").first).to_be_hidden()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download CSV").first.click()
+    judges = [row["judge"] for row in csv.DictReader(io.StringIO(download.value.path().read_text("utf-8-sig")))]
+    assert len(judges) == 25 and f"'{FORMULA}" in judges
+
+
+def test_filters_live_in_the_url(page, dashboard, simulated):
+    results = simulated.project.mart("fct_pair_results", dataset="priced", judge="cheap")
+    flipped = (results["forward_verdict"] != results["reverse_verdict"]).sum()
+    for which, count in (("flipped+with+order", flipped), ("wrong", (results["correct"] < 2).sum())):
+        assert f"({count} match" in visit(page, dashboard, "pairs", f"dataset=priced&judge=cheap&show={which}")
+    assert "0 match" not in visit(page, dashboard, "pairs", "dataset=priced&show=judges+disagree").replace(
+        "00 match", ""
+    )
+    assert "No pair matches" in visit(page, dashboard, "pairs", "dataset=copies&show=judges+disagree")
+    visit(page, dashboard, query="dataset=priced")
+    page.get_by_role("spinbutton").fill("30")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("cheap is within 30 points")).to_be_visible(timeout=30_000)
+    assert "margin=30" in page.url
+
+
+def test_benchmark_pages(page, made_up):
+    with served(made_up, "dashboard") as url:
+        for dataset in ("rewardbench", "rewardbench2", "rover-ig", "rover-tg", "unigenbench", "unireditbench"):
+            assert "Nothing to show" not in visit(page, url, "benchmarks", f"dataset={dataset}")
+            assert page.locator("[data-testid=stVegaLiteChart]").count() == 1
+        assert "Nothing to show" not in visit(page, url, "best-of-n", "dataset=vilbench")
+        assert "reasoning_visual_score" in visit(page, url, "candidates", "dataset=rover-ig")
+        visit(page, url, "tasks", "dataset=generations")
+        assert "is better" in visit(page, url, "pairs", "dataset=generations&task=t2i")
+        assert page.locator("[data-testid=stMain] img").count() == 2
+
+
+def test_bare_streamlit_follows_builds_from_an_empty_lake(page, project):
+    port = free_port()
+    command = [BIN / "streamlit", "run", "dashboards/app.py", "--server.port", port]
+    variables = {**os.environ, "JUDGELAKE_WORKSPACE": str(project.root)}
+    with web_app(command, project.folder / "server.log", port, cwd=ROOT, env=variables) as url:
+        assert "judgelake demo" in visit(page, url)
+        project("build")
+        expect(page.get_by_text("Load data with")).to_be_visible(timeout=30_000)
+        assert json.loads(project("sql", "from mart_leaderboard", "--output", "json").out) == []
+        pairs = text_pairs(30)
+        project.load(
+            "d", pairs=pairs, verdicts=[v for p in pairs for v in verdict_rows("j", p, p["label"], p["label"])]
+        )
+        project("build")
+        expect(page.get_by_text("Use j.")).to_be_visible(timeout=30_000)
+        assert "has not been checked" in settle(page)
+
+
+def sentences(project, dataset, margin=0.02, scope=None):
+    data = Data(Warehouse(project.root), dataset)
+    found = answer(data, scope or data.scopes[0], margin)
+    return found.headline, " ".join(line for lines in found.sections.values() for line in lines)
+
+
+def test_the_answer(simulated, public):
+    headline, text = sentences(simulated.project, "priced", 0.04)
+    assert "or a judge tied with it" in headline and "more labelled pairs" in text and "$8.00 per 1,000 pairs" in text
+    assert sentences(simulated.project, "copies")[0] == "Cannot tell which judge is best."
+    assert sentences(simulated.project, "gap")[0] == "Use better."
+    assert "beat a coin" in sentences(simulated.project, "mute")[0]
+    assert re.search(
+        "Position: on general it picks|Images: on general it is", sentences(simulated.project, "planted")[1]
+    )
+    headline, text = sentences(public, "llmbar")
+    assert headline.startswith("Use GPT-4/") and "FairEval, LLMEval^2 and MT-Bench are left out" in text
+    assert "95.3% on t2i" in sentences(public, "mmrb2")[1]
+
+
+def test_the_report_opens_offline_and_obeys_no_text(page, simulated):
+    path = simulated.project.folder / "report.html"
+    simulated.project("report", path, "--dataset", "crowd", "--dataset", "pools")
+    page.goto(path.as_uri())
+    text = page.inner_text("body")
+    assert "Use <script>" in text and "A quality check failed" in text and "imported" in text and "Built 20" in text
+    assert page.locator("script").count() == 0
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 3
+
+
+def test_gate(simulated):
+    def gate(dataset, judge, *flags, code):
+        return simulated.project("gate", "--dataset", dataset, "--judge", judge, *flags, code=code).out
+
+    assert gate("priced", "near", "--min-accuracy", "85%", "--against", "dear", code=0).count("PASS") == 2
+    assert "FAIL" in gate("priced", "near", "--min-accuracy", 0.95, code=1)
+    assert "is significantly worse than dear" in gate("priced", "cheap", "--against", "dear", code=1)
+    gate("priced", "dear", "--against", "cheap", code=0)
+    assert "covers 50.0%" in gate("own-labels", "author", "--min-accuracy", 0.5, code=1)
+    gate("priced", "near", "--min-accuracy", 85, code=2)
+
+
+def test_sql_outputs(simulated):
+    query = (
+        "select judge, cost_per_1000_pairs as cost from mart_leaderboard where dataset = 'crowd' and judge like '=%'"
+    )
+    assert json.loads(simulated.project("sql", query, "--output", "json").out) == [{"judge": FORMULA, "cost": 10}]
+    assert simulated.project("sql", query, "--output", "csv").out == f"judge,cost\n'{FORMULA},10.0\n"
+    assert "show tables" in simulated.project("sql", "from nothing", code=2).err

@@ -1,0 +1,55 @@
+"""The package works away from the checkout."""
+
+import os
+import shutil
+import site
+import subprocess
+import sys
+import venv
+
+from tests.support.project import ROOT
+
+
+def run(*command, **options):
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done
+
+
+def test_the_demo_runs_from_a_wheel_built_from_git(tmp_path):
+    source, environment, folder = tmp_path / "source", tmp_path / "environment", tmp_path / "elsewhere"
+    shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "workspace", "__pycache__", "target", "logs"))
+    for arguments in (
+        ["init"],
+        ["add", "."],
+        ["-c", "user.name=test", "-c", "user.email=test@localhost", "commit", "-m", "test"],
+    ):
+        run("git", *arguments, cwd=source)
+    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, f"git+file://{source}")
+    venv.create(environment)
+    run(
+        sys.executable,
+        "-m",
+        "pip",
+        "--python",
+        environment / "bin/python",
+        "install",
+        "--no-deps",
+        *tmp_path.glob("*.whl"),
+    )
+    # Dependencies are borrowed from this environment. Its link to the checkout is not.
+    [packages] = environment.glob("lib/*/site-packages")
+    (packages / "dependencies.pth").write_text("\n".join(site.getsitepackages()))
+    installed = set(packages.rglob("*"))
+
+    folder.mkdir()
+    for name in ("ingest.py", "dashboards.py", "expectations.py"):
+        (folder / name).write_text("raise SystemExit('the wrong module')")
+    # No model can be had: the cache is empty, and the hub is off.
+    variables = {**os.environ, "HF_HOME": str(tmp_path / "no-models"), "HF_HUB_OFFLINE": "1"}
+    variables.pop("RAY_ADDRESS", None)
+    demo = run(environment / "bin/judgelake", "demo", cwd=folder, env=variables)
+    assert "The model siglip cannot be had" in demo.stderr and "dashboard" in demo.stderr
+    assert {line.split()[1] for line in demo.stdout.splitlines()[2:6]} == {"first", "longer", "more-images", "random"}
+    assert "smolvlm" not in demo.stdout and set(packages.rglob("*")) == installed
+    assert (packages / "dashboards/templates/report.html").exists()
