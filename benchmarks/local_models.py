@@ -70,10 +70,12 @@ def main() -> None:
         ]
         ended = time.monotonic()
     print(
-        f"{len(requests)} calls on {torch.get_num_threads()} threads: plain {middle - started:.1f} s, ours {ended - middle:.1f} s"
+        f"{len(requests)} calls on {torch.get_num_threads()} threads: plain {middle - started:.1f} s, "
+        f"ours {ended - middle:.1f} s"
     )
     print(
-        f"{(middle - started) / (ended - middle):.1f} times as fast; same verdicts: {verdicts(ours) == verdicts(theirs)}"
+        f"{(middle - started) / (ended - middle):.1f} times as fast; same verdicts: "
+        f"{verdicts(ours) == verdicts(theirs)}"
     )
 
 

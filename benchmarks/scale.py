@@ -46,8 +46,10 @@ def load_pairs(workspace: Path, pairs: int) -> None:
     file = workspace.parent / "pairs.parquet"
     duckdb.execute(f"""
         copy (
-            select 'p' || n as id, 'task-' || n // 2 % 4 as task, 'question ' || n // 2 as prompt, 'source-' || n % 7 as source,
-                'a' || n || repeat(' word', (hash(n) % 90)::int) as response_a, 'b' || n || repeat(' word', 45) as response_b,
+            select 'p' || n as id, 'task-' || n // 2 % 4 as task, 'question ' || n // 2 as prompt,
+                'source-' || n % 7 as source,
+                'a' || n || repeat(' word', (hash(n) % 90)::int) as response_a, 'b' || n || repeat(' word', 45)
+                    as response_b,
                 'model-' || n % 5 as model_a, 'model-' || n % 3 as model_b, ['A', 'B'][n % 2 + 1] as label
             from range({pairs}) as pairs(n)
         ) to '{file}'""")
@@ -58,11 +60,16 @@ def make_lake(workspace: Path, pairs: int) -> None:
     load_pairs(workspace, pairs)
     lake = Workspace(workspace).lake
     run = lake.next_run()
-    shared = "'big' as dataset, 'v1' as judge_version, md5(call_id::text) as call_key, 'overall' as criterion, 'call' as origin"
+    shared = (
+        "'big' as dataset, 'v1' as judge_version, md5(call_id::text) as call_key, 'overall' as criterion, "
+        "'call' as origin"
+    )
     values = {
-        JUDGMENTS: "if(verdict is null, 'unparseable', 'ok') as status, null as given_verdict, null as score_first, null as score_second",
-        CALLS: f"{REPLY} as reply, 'pairwise' as mode, 'ok' as outcome, 900 as input_tokens, 250 as output_tokens, 1.5 as latency_s, "
-        "false as input_truncated, null as cause, null as thinking, null as served_model, null as conversions",
+        JUDGMENTS: """if(verdict is null, 'unparseable', 'ok') as status,
+            null as given_verdict, null as score_first, null as score_second""",
+        CALLS: f"""{REPLY} as reply, 'pairwise' as mode, 'ok' as outcome, 1.5 as latency_s,
+            900 as input_tokens, 250 as output_tokens, false as input_truncated,
+            null as cause, null as thinking, null as served_model, null as conversions""",
     }
     with snapshot(lake) as con:
         for number, (table, own) in itertools.product(range(JUDGE_COUNT), values.items()):
@@ -99,7 +106,8 @@ def ingesting(folder: Path) -> None:
     (folder / "one.jsonl").write_text('{"pair_id": "p0", "judge": "one", "verdict": "A"}\n')
     start_up, full = (judgelake(workspace, "ingest", path, "--dataset", "big") for path in (folder / "one.jsonl", file))
     print(
-        f"DuckDB copy {copy:.2f} s; ingest {full}; start-up {start_up}; ratio {(full.seconds - start_up.seconds) / copy:.1f}"
+        f"DuckDB copy {copy:.2f} s; ingest {full}; start-up {start_up}; "
+        f"ratio {(full.seconds - start_up.seconds) / copy:.1f}"
     )
 
 

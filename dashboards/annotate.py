@@ -11,6 +11,7 @@ from dashboards import widgets
 from dashboards.rating.queue import Item, Progress, Queue
 from judgelake.content import Content
 from judgelake.errors import JudgelakeError
+from judgelake.hashing import digest
 from judgelake.lake import lookup
 from judgelake.workspace import Workspace
 
@@ -47,8 +48,8 @@ def _controls(queue: Queue, item: Item, progress: Progress) -> None:
     else:
         choices = {label: partial(queue.grade, item, grade) for grade, label in GRADES.items()}
     for number, (column, (label, action)) in enumerate(zip(st.columns(len(choices)), choices.items(), strict=True), 1):
-        # The key names the item, so a second press meant for the last one cannot rate this one.
-        key = f"{number} {item.pair_id} {item.response_id} {progress.done}"
+        # A second press meant for the last item must not rate this one. Keys show in the page, hence the hash.
+        key = digest(number, item.pair_id, item.response_id, progress.done)
         column.button(
             label,
             key,
@@ -110,7 +111,8 @@ def main(dataset: str) -> None:
         st.success("Run `judgelake build` to turn the ratings into labels.")
     if progress.needed > 1:
         st.caption(
-            f"A label takes {progress.needed} raters. Working alone? Set `min_raters = 1` under `[labels]` in judgelake.toml."
+            f"A label takes {progress.needed} raters. Working alone? Set `min_raters = 1` under `[labels]` in "
+            "judgelake.toml."
         )
 
 

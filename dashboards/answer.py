@@ -74,7 +74,8 @@ def _measured(row: Any) -> str:
 def _comparisons(data: Data, scope: str, judge: str) -> dict[str, Any]:
     """This judge against each other one. `lead` is in its favour."""
     found = data.sql(
-        """select if(judge_a = $judge, judge_b, judge_a) as rival, if(judge_a = $judge, difference, -difference) as lead,
+        """select if(judge_a = $judge, judge_b, judge_a) as rival, if(judge_a = $judge, difference, -difference)
+            as lead,
             if(judge_a = $judge, ci_high, -ci_low) as lead_at_most, p_adjusted, more_pairs_needed
         from mart_scope_comparison where dataset = $dataset and scope = $scope and $judge in (judge_a, judge_b)""",
         scope=scope,
@@ -118,7 +119,10 @@ def _ties(best: Any, rivals: list[Any], tied: list[Any], against: dict[str, Any]
             yield f"{rival.judge}: {percent(rival.accuracy)}, with no gap to measure."
         else:
             rounded = f"{float(f'{needed:.2g}'):,.0f}"
-            yield f"{rival.judge}: {percent(rival.accuracy)}. If the gap is real, about {rounded} more labelled pairs would show it."
+            yield (
+                f"{rival.judge}: {percent(rival.accuracy)}. If the gap is real, "
+                f"about {rounded} more labelled pairs would show it."
+            )
     if len(tied) > 5:
         yield f"Also {listed([rival.judge for rival in tied[5:]])}."
     if rivals and not tied:
@@ -155,7 +159,10 @@ def _cheapest(
                 if is_known(chosen.cost_per_1000_pairs)
                 else ""
             )
-            yield f"The best use of saved verdicts on half the prompts was: {chosen.strategy}. On the other half it gets {_measured(chosen)}{cost}."
+            yield (
+                f"The best use of saved verdicts on half the prompts was: {chosen.strategy}. "
+                f"On the other half it gets {_measured(chosen)}{cost}."
+            )
 
 
 def _clearest(data: Data, mart: str, value: str, neutral: float, judge: str, tasks: list[str]) -> tuple[bool, Any]:
@@ -189,7 +196,10 @@ def _weaknesses(data: Data, best: Any, tasks: list[str]) -> Iterator[str]:
         measured, bias = _clearest(data, mart, "gap", 0, best.judge, tasks)
         if bias:
             hard, easy = (less, more) if bias.gap > 0 else (more, less)
-            yield f"{name}: on {bias.task} it is {100 * abs(bias.gap):.0f} points less accurate when the better response is {hard} than when it is {easy}."
+            yield (
+                f"{name}: on {bias.task} it is {100 * abs(bias.gap):.0f} points less accurate when the better "
+                f"response is {hard} than when it is {easy}."
+            )
         elif measured:
             yield f"{name}: no clear bias."
 
@@ -198,13 +208,19 @@ def _yardsticks(data: Data, scope: str, baselines: pd.DataFrame) -> Iterator[str
     if baselines.empty:
         yield "A coin gets 50%. No baseline has been run; `judgelake judge --judge longer` costs nothing."
     else:
-        yield f"Baselines, which read nothing: {listed([f'{row.judge} {percent(row.accuracy)}' for row in baselines.itertuples()])}."
+        yield (
+            "Baselines, which read nothing: "
+            f"{listed([f'{row.judge} {percent(row.accuracy)}' for row in baselines.itertuples()])}."
+        )
     people = data.mart("mart_human_agreement", "task")
     people = people[people["task"].isin(data.tasks_in(scope)) & people["agreement"].notna()]
     if people.empty:
         yield "No pair has ratings from several people, so how well people agree is unknown."
     else:
-        yield f"People agree with each other, ties aside: {listed([f'{percent(r.agreement)} on {r.task}' for r in people.itertuples()])}."
+        yield (
+            "People agree with each other, ties aside: "
+            f"{listed([f'{percent(r.agreement)} on {r.task}' for r in people.itertuples()])}."
+        )
 
 
 def _grounds(data: Data, scope: str, ranking: pd.DataFrame) -> Iterator[str]:
@@ -221,7 +237,10 @@ def _grounds(data: Data, scope: str, ranking: pd.DataFrame) -> Iterator[str]:
     yield f"{int(counts['labelled_pairs'].sum()):,} labelled pairs in {listed(tasks, 10)}. {averaged}{labels}."
     if scope == "shared":
         others = list(every[~every["task"].isin(tasks) & (every["labelled_pairs"] > 0)]["task"])
-        yield f"{listed(others, 10)} {'is' if len(others) == 1 else 'are'} left out, since not every judge covers {'it' if len(others) == 1 else 'them'}."
+        yield (
+            f"{listed(others, 10)} {'is' if len(others) == 1 else 'are'} left out, "
+            f"since not every judge covers {'it' if len(others) == 1 else 'them'}."
+        )
         whole = data.ranking("all")
         if len(whole := whole[whole["rank"].notna() & ~whole["is_baseline"]]):
             among = (
@@ -229,6 +248,9 @@ def _grounds(data: Data, scope: str, ranking: pd.DataFrame) -> Iterator[str]:
                 if len(whole) > 1
                 else "the one judge that covers every task is "
             )
-            yield f"Over all tasks, {among}{whole.iloc[0].judge}{' leads' if len(whole) > 1 else ','} at {percent(whole.iloc[0].accuracy)}."
+            yield (
+                f"Over all tasks, {among}{whole.iloc[0].judge}{' leads' if len(whole) > 1 else ','} at "
+                f"{percent(whole.iloc[0].accuracy)}."
+            )
     if len(unranked := ranking[ranking["rank"].isna()]):
         yield f"Not ranked, for covering under 95% of these pairs: {listed(list(unranked['judge']))}."

@@ -109,7 +109,7 @@ def _validate(database: Path, limits: Mapping[str, float], docs: Path) -> set[st
         checkpoint = gx.Checkpoint(
             name="judgelake",
             validation_definitions=definitions,
-            result_format={"result_format": "SUMMARY", "unexpected_index_column_names": ["shown"]},
+            result_format={"result_format": "COMPLETE", "unexpected_index_column_names": ["shown"]},
         )
         try:
             results = list(context.checkpoints.add(checkpoint).run().run_results.values())

@@ -12,7 +12,8 @@ from judgelake.warehouse.reader import Warehouse, create_views
 _SHOWN_IMAGES = """
     create table shown_images as
     select dataset, owner, part.value as name, part.sha256 from (
-        select dataset, 'prompt ' || prompt_id as owner, unnest(list_concat(content, reference)) as part from lake.prompts
+        select dataset, 'prompt ' || prompt_id as owner, unnest(list_concat(content, reference)) as part
+            from lake.prompts
         union all
         select dataset, 'response ' || response_id, unnest(content) from lake.responses
     ) where part.sha256 is not null"""

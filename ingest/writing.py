@@ -120,7 +120,8 @@ def _following_renames(table: Table) -> str:
     """Scores and ratings of a response whose id moved without its content changing."""
     others = [column for column in table.grain if column != "response_id"]
     return f"""
-        select new.* replace (new_id as response_id) from before.{table.name} as new join renamed on old_id = new.response_id
+        select new.* replace (new_id as response_id) from before.{table.name} as new join renamed
+            on old_id = new.response_id
         anti join before.{table.name} as old on old.response_id = new_id and {_same(others)}
         qualify dense_rank() over (partition by new_id order by old_id) = 1"""
 

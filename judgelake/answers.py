@@ -7,7 +7,8 @@ from contextlib import suppress
 from typing import Any
 
 _MARKER = re.compile(
-    r"(?:final answer|the (?:correct )?(?:answer|option|choice) is|\banswer)[ *]{0,4}(?: is)?[:：]|(?:final |the (?:correct )?)(?:answer|option|choice) is\b",
+    r"(?:final answer|the (?:correct )?(?:answer|option|choice) is|\banswer)[ *]{0,4}(?: is)?[:：]"
+    r"|(?:final |the (?:correct )?)(?:answer|option|choice) is\b",
     re.IGNORECASE,
 )
 _LETTER = re.compile(r"\(?([A-J])\)?[.:]?")

@@ -174,7 +174,10 @@ def sample_candidates(generator: Generator, problems: Sequence[Problem], n: int,
     for (problem, message, sample), completion in zip(wishes, generator.complete(wishes), strict=True):
         if completion and completion.is_whole:
             is_marked = problem.reference and problem.prompt_id in stepwise
-            response_id = f"{derived_id(problem.prompt_id, generator.judge.name, generator.judge.fingerprint, content_hash(message))}-{sample}"
+            asked = derived_id(
+                problem.prompt_id, generator.judge.name, generator.judge.fingerprint, content_hash(message)
+            )
+            response_id = f"{asked}-{sample}"
             values = {"call_id": completion.call_id, "metadata": canonical({"sample": sample})}
             correct = problem.is_solved_by(completion.text) if is_marked else None
             rows.append(

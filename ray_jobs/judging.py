@@ -38,7 +38,8 @@ def fill(run: runs.Run, judges: Sequence[Judge], selection: Selection) -> None:
     with snapshot(run.lake, PLAN_MEMORY) as con, closing(Subjects(con, selection)) as subjects:
         if subjects.without_content:
             say(
-                f"{subjects.without_content:,} pairs lack their prompt, responses or images, and are not sent to judges."
+                f"{subjects.without_content:,} pairs lack their prompt, responses or images, "
+                "and are not sent to judges."
             )
         plans = [Plan(con, subjects, judge, selection.samples or judge.config.samples) for judge in judges]
         for plan in plans:

@@ -12,7 +12,8 @@ from judgelake.tables import aligned
 
 MANY_FILES = 500
 _DATASETS = """
-    select dataset, count(*) filter (kind = 'prompt'), count(*) filter (kind = 'pair'), count(label), count(*) filter (kind = 'candidate')
+    select dataset, count(*) filter (kind = 'prompt'), count(*) filter (kind = 'pair'), count(label), count(*)
+        filter (kind = 'candidate')
     from (
         select dataset, 'prompt' as kind, null as label from lake.prompts
         union all select dataset, 'pair', label from lake.pairs where role != 'match'
@@ -26,7 +27,8 @@ _READINGS = f"""
         union all select dataset, judge, judge_version, status from lake.choices
     ) semi join {_CURRENT} using (judge, judge_version) group by all order by all"""
 _SPEND = """
-    select judge, count(*), sum(cost_usd), count(*) filter (outcome not in ('error', 'unsupported') and cost_usd is null)
+    select judge, count(*), sum(cost_usd), count(*) filter (outcome not in ('error', 'unsupported')
+        and cost_usd is null)
     from lake.calls group by all order by all"""
 _FAILURES = """
     select judge, coalesce(cause, 'imported'), count(*), left(arg_max(reply, (run, seq)), 100)

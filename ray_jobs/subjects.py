@@ -84,7 +84,8 @@ class Subjects:
             select dataset, prompt_id from chosen_prompts
             semi join (from lake.responses where role = 'candidate' and content_hash is not null)
                 using (dataset, prompt_id)
-            where is_complete and {selection.pair_ids is None and not selection.unlabelled} {_first(selection.limit, "prompt_id")}""")
+            where is_complete and {selection.pair_ids is None and not selection.unlabelled}
+                {_first(selection.limit, "prompt_id")}""")
 
     def close(self) -> None:
         self._folder.cleanup()

@@ -132,7 +132,8 @@ def _knock_out(run: runs.Run, judge: Judge, knockouts: list[Knockout], samples: 
     coins = sum(match["by_coin"] for match in played)
     say(
         printable(
-            f"{judge.name}: {len(finished):,} of {len(knockouts):,} knockouts finished, in {len(played):,} matches; a coin settled {coins:,}."
+            f"{judge.name}: {len(finished):,} of {len(knockouts):,} knockouts finished, "
+            f"in {len(played):,} matches; a coin settled {coins:,}."
         )
     )
 

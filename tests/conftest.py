@@ -23,6 +23,13 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share Ray run in one process and the rest in another, so that each lake is built once."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("ray" if "ray_head" in item.fixturenames else "plain"))
+
+
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path)
@@ -61,8 +68,9 @@ def ray_head():
             del os.environ["RAY_ADDRESS"]
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture
 def browser():
+    """One for each test, since its event loop keeps any other from running on this thread."""
     from playwright.sync_api import sync_playwright
 
     names = (os.environ.get("JUDGELAKE_TEST_BROWSER", ""), "chromium", "chromium-browser", "google-chrome")

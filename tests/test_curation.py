@@ -174,7 +174,10 @@ def test_export_then_ingest_gives_the_same_marts(played, project):
     }
     project("ingest", project.write("t2i.json", {"pairs": [pair]}))
     assert "CC BY-NC" in project("export", "dpo", project.folder / "no.jsonl", "--dataset", "mmrb2").err
-    marts = "leaderboard task_accuracy slice_accuracy position_bias length_bias test_time_scaling human_agreement rater_agreement"
+    marts = (
+        "leaderboard task_accuracy slice_accuracy position_bias length_bias test_time_scaling human_agreement "
+        "rater_agreement"
+    )
     for name in (*marts.split(), "generator_win_rate", "datasets", "strategies"):
         before, after = (p.mart(f"mart_{name}", dataset="bench") for p in (played, project))
         # Imports have no latency or version, and the earlier version's comparisons are not exported.
@@ -191,7 +194,8 @@ def test_pairs_are_seeded_balanced_and_even_across_sources(project):
     project.load("d", candidates=candidates(20, 6))
     project("pairs", "--count", 40)
     query = """select pair_id, source, a.generator as a, b.generator as b from lake.pairs
-        join lake.responses as a on a.response_id = response_a_id join lake.responses as b on b.response_id = response_b_id order by all"""
+        join lake.responses as a on a.response_id = response_a_id join lake.responses as b
+            on b.response_id = response_b_id order by all"""
     made = project.lake(query)
     assert Counter(row["source"] for row in made) == {"rare": 20, "common": 20}
     sides = Counter((row["a"], row["b"]) for row in made)
@@ -231,7 +235,8 @@ def test_reasoning_pairs_follow_mmrb2s_rule(project):
     project("pairs")
     project("pairs")
     made = project.lake(
-        "select if(label = 'A', response_a_id, response_b_id) as chosen, if(label = 'A', response_b_id, response_a_id) as rejected from lake.pairs"
+        "select if(label = 'A', response_a_id, response_b_id) as chosen, if(label = 'A', response_b_id, "
+        "response_a_id) as rejected from lake.pairs"
     )
     assert sorted(row["rejected"] for row in made) == ["flawed", "wrong"]
     assert len({row["chosen"] for row in made} & {"sound", "fine", "spare"}) == 2

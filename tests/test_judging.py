@@ -252,7 +252,8 @@ def test_baselines_and_callables(project):
     said = {
         (r["judge"], r["pair_id"]): r["said"]
         for r in project.lake(
-            "select judge, pair_id, string_agg(coalesce(verdict, status), ' ' order by shown_order) as said from lake.judgments group by all"
+            "select judge, pair_id, string_agg(coalesce(verdict, status), "
+            "' ' order by shown_order) as said from lake.judgments group by all"
         )
     }
     assert [said[key] for key in (("first", "t"), ("longer", "t"), ("more-images", "i"), ("redder", "i"))] == [

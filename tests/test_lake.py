@@ -113,13 +113,11 @@ def hub_parquet(project):
                 f"response_{name}_images": [{"bytes": picture(colour), "path": None}]
                 for name, colour in zip("ab", ("red", "blue"), strict=True)
             },
-
-                "response_a_model": "a",
-                "response_b_model": "b",
-                "chosen": "b",
-                "prompt_source": "s",
-                "human_annotations": "[1, 2, 3]"
-            ,
+            "response_a_model": "a",
+            "response_b_model": "b",
+            "chosen": "b",
+            "prompt_source": "s",
+            "human_annotations": "[1, 2, 3]",
             "prompt_metadata": json.dumps({"category": ["x", "y"], "id": number}),
         }
         for number in range(2)
@@ -146,7 +144,10 @@ def test_mmrb2_in_all_its_forms(project, server, monkeypatch):
         project.write(f"b/images/{number}a.jpg", picture("red"))
         project.write(f"b/images/{number}b.jpg", picture("blue"))
     project("ingest", project.folder / "b")
-    shown = "select pair_id, task, pairs.category, label, response_a_id, response_b_id, content_hash from lake.pairs join lake.prompts using (prompt_id) order by all"
+    shown = (
+        "select pair_id, task, pairs.category, label, response_a_id, response_b_id, "
+        "content_hash from lake.pairs join lake.prompts using (prompt_id) order by all"
+    )
     built = project.lake(shown)
     assert project.count("lake.responses where content_hash is not null") == project.count("lake.responses") == 4
     assert (built[0]["task"], built[0]["category"], project.count("lake.judgments")) == ("interleaved", "x, y", 3)

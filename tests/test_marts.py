@@ -203,7 +203,10 @@ def test_pairs_needed_to_separate(simulated):
 def test_distribution_macros_agree_with_scipy():
     macros = jinja2.Template((ROOT / "dbt_project/macros/distributions.sql").read_text()).module
     degrees = [*range(1, 40), 60, 200, 5000, 1_000_000]
-    query = f"select df, t, {macros.t_quantile('df')}, {macros.t_p_value('t', 'df')} from unnest(?) as d(df), unnest(?::double[]) as s(t)"
+    query = (
+        f"select df, t, {macros.t_quantile('df')}, {macros.t_p_value('t', 'df')} from unnest(?) as d(df), "
+        "unnest(?::double[]) as s(t)"
+    )
     for df, t, quantile, p in duckdb.execute(query, [degrees, [0, 1e-6, 0.3, -1, 1.9, 2, 2.01, 3, -6, 30]]).fetchall():
         assert quantile == approx(stats.t.ppf(0.975, df), abs=1e-7)
         assert p == approx(2 * stats.t.sf(abs(t), df), rel=1e-6)

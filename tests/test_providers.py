@@ -4,7 +4,6 @@ import asyncio
 import base64
 import json
 import time
-from concurrent.futures import ThreadPoolExecutor
 from email.utils import formatdate
 
 import pytest
@@ -36,9 +35,7 @@ def call(server, kind, answer, request=PLAIN, **settings):
         finally:
             await backend.close()
 
-    # Its own thread, since the browser's event loop may be running on this one.
-    with ThreadPoolExecutor(1) as thread:
-        return thread.submit(asyncio.run, once()).result()
+    return asyncio.run(once())
 
 
 def test_openai_sends_only_what_is_configured(server):

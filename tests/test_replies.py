@@ -164,7 +164,10 @@ def test_pair_grammars_keep_dimensions():
         0.55,
     )
     assert read(headed[:50], "headed") == {"overall": (None, None, None)}
-    think = "<think>\n1. Layout: Image 1 (9/10) - neat; Image 2 (6/10) - busy\nTotal score:\nImage 1: 9=9</think><answer>Image 1 is better</answer>"
+    think = (
+        "<think>\n1. Layout: Image 1 (9/10) - neat; Image 2 (6/10) - busy\nTotal score:\nImage 1: "
+        "9=9</think><answer>Image 1 is better</answer>"
+    )
     assert read(think, "think") == {"overall": ("A", None, None), "layout": ("A", 9, 6)}
     assert read("Edited image 1: -1.5, Edited image 2: -0.25", "two-scores") == {"overall": ("B", -1.5, -0.25)}
     category = {"name": "Looks", "dims": [{"name": "Light", "score_1": 7, "score_2": 3}], "cat_winner": "Image 1"}
@@ -176,7 +179,32 @@ def test_pair_grammars_keep_dimensions():
 
 
 PIECES = [
-    *["{", "}", "[", "]", "[[", "]]", '"', "'", ":", ",", "\\", "A", "B", "C", "1", "-2.5", "1e999", "null", "<think>", "</think>", "<answer>", "</answer>", "<score>", "</score>"],
+    *[
+        "{",
+        "}",
+        "[",
+        "]",
+        "[[",
+        "]]",
+        '"',
+        "'",
+        ":",
+        ",",
+        "\\",
+        "A",
+        "B",
+        "C",
+        "1",
+        "-2.5",
+        "1e999",
+        "null",
+        "<think>",
+        "</think>",
+        "<answer>",
+        "</answer>",
+        "<score>",
+        "</score>",
+    ],
     *(
         '"better_response"',
         '"score"',

@@ -9,11 +9,15 @@ from dashboards.data import Data
 def show(data: Data) -> None:
     widgets.title(
         "Benchmarks",
-        "Each benchmark's official score, by its own rule and on its own scale. Those rules differ from the leaderboard's.",
+        "Each benchmark's official score, by its own rule and on its own scale. "
+        "Those rules differ from the leaderboard's.",
     )
     widgets.html("checks", data.findings)
     scores = data.mart("mart_benchmark_scores", "level, metric, value desc")
-    cure = "Load MMRB2, RewardBench, ROVER, UniGenBench or UniREditBench with `judgelake ingest`, score it with `judgelake judge`"
+    cure = (
+        "Load MMRB2, RewardBench, ROVER, UniGenBench or UniREditBench with `judgelake ingest`, "
+        "score it with `judgelake judge`"
+    )
     if widgets.is_empty(scores, cure):
         return
     left, right = st.columns(2)

@@ -18,7 +18,10 @@ def show(data: Data) -> None:
     )
     widgets.html("checks", data.findings)
     by_scores, knockouts = data.mart("mart_best_of_n"), data.mart("mart_knockout", "task, n, gain desc")
-    cure = "Ingest candidates with `correct` or `quality`, score them with `judgelake judge` or play `judgelake tournament`"
+    cure = (
+        "Ingest candidates with `correct` or `quality`, "
+        "score them with `judgelake judge` or play `judgelake tournament`"
+    )
     tasks = sorted({*by_scores["task"], *knockouts["task"]})
     if widgets.is_empty(tasks, cure):
         return

@@ -10,12 +10,14 @@ from dashboards.views.ranking import DIFFERENCES
 _GAPS = {
     "modality": (
         "Images",
-        "Accuracy when only the better response has an image, minus accuracy when only the worse one has. Above 0, it favours images.",
+        "Accuracy when only the better response has an image, minus accuracy when only the worse one has. "
+        "Above 0, it favours images.",
         "image_preferred_pairs text_preferred_pairs",
     ),
     "length": (
         "Length",
-        "Accuracy when the better response is the longer, minus accuracy when it is the shorter. Above 0, it favours length.",
+        "Accuracy when the better response is the longer, minus accuracy when it is the shorter. Above 0, "
+        "it favours length.",
         "longer_preferred_pairs shorter_preferred_pairs",
     ),
 }

@@ -16,7 +16,8 @@ JUDGE_FIRST = "Judge labelled pairs with `judgelake judge --judge NAME`"
 def front(data: Data) -> None:
     widgets.title(
         "Which judge should we use?",
-        "A judge picks the better of two responses. Each was tested on pairs whose better response is known: the label.",
+        "A judge picks the better of two responses. Each was tested on pairs whose better response is known: "
+        "the label.",
     )
     widgets.html("checks", data.findings)
     if widgets.is_empty(data.scopes, f"Scores of candidates are under Best of N and Benchmarks. {JUDGE_FIRST}"):
@@ -53,7 +54,8 @@ def _margin() -> float:
 def strategies(data: Data) -> None:
     widgets.title(
         "Cost and strategies",
-        "Ways to use the judges, replayed from saved verdicts. They are chosen on one half of the prompts, and measured on the other.",
+        "Ways to use the judges, replayed from saved verdicts. They are chosen on one half of the prompts, "
+        "and measured on the other.",
     )
     widgets.html("checks", data.findings)
     found = data.mart("mart_strategies", "accuracy_when_choosing desc, cost_per_1000_pairs, strategy")

@@ -21,7 +21,10 @@ def leaderboard(data: Data) -> None:
     ranked, apart = ranking[ranking["rank"].notna()], ranking[ranking["rank"].isna()]
     if len(ranked):
         widgets.chart(charts.intervals(data, ranked, "accuracy", "Accuracy", 0.5))
-        columns = "rank judge accuracy ci_low ci_high tied_with_best more_pairs_needed answer_rate cost_per_1000_pairs latency_s"
+        columns = (
+            "rank judge accuracy ci_low ci_high tied_with_best more_pairs_needed answer_rate cost_per_1000_pairs "
+            "latency_s"
+        )
         widgets.table(ranked, "leaderboard", columns)
     if len(apart):
         widgets.section(

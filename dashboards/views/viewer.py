@@ -40,7 +40,8 @@ def pairs(data: Data) -> None:
         task = widgets.choose("Task", "task", [widgets.ANY, *tasks])
     with columns[1]:
         slices = data.sql(
-            "select distinct dimension || ': ' || slice from mart_slice_accuracy where dataset = $dataset and $task in (task, $any) order by all",
+            "select distinct dimension || ': ' || slice from mart_slice_accuracy where dataset = $dataset "
+            "and $task in (task, $any) order by all",
             task=task,
             any=widgets.ANY,
         )
@@ -88,11 +89,13 @@ def _show_pair(data: Data, pair: Any, judge: str) -> None:
     )
 
     readings = data.sql(
-        """select judge, shown_order = 'reverse' as is_second, sample, status, call_id, confidence, verdict, null as score
+        """select judge, shown_order = 'reverse' as is_second, sample, status, call_id, confidence, verdict, null
+            as score
         from fct_judgments where dataset = $dataset and pair_id = $pair and is_current and criterion = 'overall'
         union all
         select judge, unnest(list_filter([false, true], lambda second: response_id = if(second, $b, $a))),
-            sample, status, call_id, null, null, criterion || coalesce(', step ' || step, '') || coalesce(': ' || round(score, 4), '')
+            sample, status, call_id, null, null, criterion || coalesce(', step ' || step,
+                '') || coalesce(': ' || round(score, 4), '')
         from fct_scores where dataset = $dataset and response_id in ($a, $b) and is_current
         order by judge, sample, score""",
         pair=pair.pair_id, a=pair.response_a_id, b=pair.response_b_id,

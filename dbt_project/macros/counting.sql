@@ -14,7 +14,8 @@
 
 {#- The status of something made of several readings: not applicable, else not attempted, else unusable. -#}
 {% macro worst_status(status) -%}
-    arg_min({{ status }}, list_position(['unsupported', 'error', 'refused', 'truncated', 'unparseable', 'ok'], {{ status }}))
+    arg_min({{ status }}, list_position(['unsupported', 'error', 'refused', 'truncated', 'unparseable', 'ok'],
+        {{ status }}))
 {%- endmacro %}
 
 {#- What a vote earns when `lead` more votes are right than wrong: an even split 0.5, and no vote 0. -#}

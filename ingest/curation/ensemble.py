@@ -15,7 +15,8 @@ _DECIDED = """
     select pair_id, 2 * (len($judges) - count(*) filter (unsupported > 0 and slots = 0)) as votes,
         count(*) filter (first_forward = 'A') + count(*) filter (first_reverse = 'A') as for_a,
         count(*) filter (first_forward = 'B') + count(*) filter (first_reverse = 'B') as for_b,
-        case when votes = 0 then null when for_a / votes >= $share then 'A' when for_b / votes >= $share then 'B' end as side
+        case when votes = 0 then null when for_a / votes >= $share then 'A' when for_b / votes >= $share then 'B'
+            end as side
     from fct_pair_results semi join (from fct_pairs where given_label is null) using (dataset, pair_id)
     where dataset = $dataset and is_current and list_contains($judges, judge) group by pair_id"""
 
@@ -33,5 +34,6 @@ def mark_easy(workspace: Workspace, dataset: str, judges: Sequence[str]) -> None
             lake.mark(run, "filter", {"judges": list(judges), "share": share})
         [(easy, seen)] = con.execute("select count(side), count(*) from decided").fetchall()
     say(
-        f"{easy:,} of {seen:,} unlabelled pairs are easy: one side has at least {share:.0%} of the votes. They leave the rating queue."
+        f"{easy:,} of {seen:,} unlabelled pairs are easy: one side has at least {share:.0%} of the votes. "
+        "They leave the rating queue."
     )

@@ -48,7 +48,8 @@ def make_pairs(
             built = _from_grades(con, graded, existing, workspace.settings.labels.min_raters, seed)
             rows += built
             say(
-                f"Made {len(built):,} labelled reasoning pairs from graded responses. `judgelake annotate` collects grades."
+                f"Made {len(built):,} labelled reasoning pairs from graded responses. "
+                "`judgelake annotate` collects grades."
             )
         lake.commit("pairs", {PAIRS: rows})
 
@@ -112,7 +113,10 @@ def _from_grades(
 ) -> list[dict[str, Any]]:
     """A right answer that all found sound, against one in which all found major errors, or a reasoned wrong one."""
     dataset = found[0].dataset
-    query = "select response_id, list(upper(grade)) from lake.human_ratings where dataset = ? and grade is not null and criterion = 'overall' group by all"
+    query = (
+        "select response_id, list(upper(grade)) from lake.human_ratings where dataset = ? and grade is not null "
+        "and criterion = 'overall' group by all"
+    )
     grades = dict(con.execute(query, [dataset]).fetchall())
     contents = response_contents(con, dataset, "candidate")
     reasoned = {response_id for response_id, content in contents if len(content.text.split()) >= WORDS_OF_REASONING}

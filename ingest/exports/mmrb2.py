@@ -29,7 +29,10 @@ def write(source: Source, folder: Path, unlabelled: bool) -> str:
         pairs += len(listed)
     if not pairs:
         raise InputError(f'"{source.dataset}" has no labelled pairs. Give --unlabelled to export the others.')
-    return f"{pairs:,} pairs, the verdicts of {_write_judgements(source, folder)} judges, and {_write_scores(source, folder):,} scores"
+    return (
+        f"{pairs:,} pairs, the verdicts of {_write_judgements(source, folder)} judges, "
+        f"and {_write_scores(source, folder):,} scores"
+    )
 
 
 def _file_name(name: str) -> str:
@@ -51,7 +54,8 @@ def _parts(source: Source, folder: Path, stored: Any, subfolder: str) -> list[li
         value = part["value"]
         if part["sha256"]:
             data = source.lake.image(part["sha256"])
-            value = f"{subfolder}/{part['sha256'][:32]}.{images.media_type(data).removeprefix('image/').replace('jpeg', 'jpg')}"
+            suffix = images.media_type(data).removeprefix("image/").replace("jpeg", "jpg")
+            value = f"{subfolder}/{part['sha256'][:32]}.{suffix}"
             (folder / subfolder).mkdir(parents=True, exist_ok=True)
             (folder / value).write_bytes(data)
         parts.append([part["kind"], value])
@@ -123,7 +127,8 @@ def _write_scores(source: Source, folder: Path) -> int:
     """MMRB2 has no format for scores, so they go in ours: each response's combined score, under one of its pairs."""
     query = """
         with sides as (
-            select dataset, pair_id, unnest(['A', 'B']) as side, unnest([response_a_id, response_b_id]) as response_id from exported
+            select dataset, pair_id, unnest(['A', 'B']) as side, unnest([response_a_id, response_b_id])
+                as response_id from exported
         )
         select pair_id, side, judge, sample, status, score, price_usd as cost_usd
         from fct_response_scores join sides using (dataset, response_id) where dataset = $dataset and is_current

@@ -86,7 +86,8 @@ def write_sifted(source: Source, path: Path, judge: str, scorer: str, n: int | N
         from (select unnest($picks) as pick)
         join lake.responses as a on a.dataset = $dataset and a.response_id = pick.chosen_id
         join lake.responses as b on b.dataset = $dataset and b.response_id = pick.rejected_id
-        join lake.prompts on prompts.dataset = $dataset and prompts.prompt_id = a.prompt_id order by prompts.prompt_id"""
+        join lake.prompts on prompts.dataset = $dataset and prompts.prompt_id = a.prompt_id
+            order by prompts.prompt_id"""
     rows = (
         _row(
             pick["prompt"],

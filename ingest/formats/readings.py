@@ -103,7 +103,8 @@ def _load_rating(row: Row, batch: Batch) -> None:
         ends = ("strongly B", "strongly A") if of_pair else ("worst", "best")
         how = "" if batch.options.scale else "; --scale states another"
         batch.note(
-            f"ratings were read on the scale {scale[0]:g}-{scale[1]:g}, where {scale[0]:g} is {ends[0]} and {scale[1]:g} is {ends[1]}{how}"
+            f"ratings were read on the scale {scale[0]:g}-{scale[1]:g}, "
+            f"where {scale[0]:g} is {ends[0]} and {scale[1]:g} is {ends[1]}{how}"
         )
     low, high = scale if scale and grade is None else (None, None)
     values = {"rater": row.required("rater"), "criterion": _criterion(row), "rating": rating, "grade": grade}

@@ -65,9 +65,11 @@ def the_dataset(con: Connection, wanted: str | None) -> str:
 def pools(con: Connection, dataset: str, tasks: Sequence[str] = ()) -> list[Pool]:
     query = """
         select prompt_id, task, source, category,
-            list({'id': response_id, 'generator': generator, 'content_hash': responses.content_hash, 'correct': correct}) as found
+            list({'id': response_id, 'generator': generator, 'content_hash': responses.content_hash,
+                'correct': correct}) as found
         from lake.responses join lake.prompts using (dataset, prompt_id)
-        where dataset = ? and role = 'candidate' and responses.content_hash is not null and prompts.content_hash is not null
+        where dataset = ? and role = 'candidate' and responses.content_hash is not null
+            and prompts.content_hash is not null
         group by all order by prompt_id"""
     found = [
         Pool(dataset, row["prompt_id"], row["task"], row["source"], row["category"], _in_order(row["found"]))

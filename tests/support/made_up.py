@@ -191,7 +191,10 @@ def _unifiedreward(name, seen):
     winner, (first, second), score = 1 + last_is_red, (2, 9) if last_is_red else (9, 2), 4 if last_is_red else 2
     return {
         "pair": f"{word} {winner} is better than {word} {3 - winner}",
-        "think": f"<think>1. Layout: {word} 1 ({first}/10) - x; {word} 2 ({second}/10) - y</think><answer>{word} {winner} is better</answer>",
+        "think": (
+            f"<think>1. Layout: {word} 1 ({first}/10) - x; "
+            f"{word} 2 ({second}/10) - y</think><answer>{word} {winner} is better</answer>"
+        ),
         "2-pair": "\n".join(
             f"{d} Score:\n{word} 1: 0.{first}\n{word} 2: 0.{second}" for d in ("Alignment", "Physics", "Style")
         ),

@@ -6,11 +6,15 @@ from contextlib import contextmanager
 from tests.support.processes import web_app
 from tests.support.project import BIN, free_port
 
-PAGES = "answer leaderboard strategies tasks bias scaling calibration best-of-n benchmarks pairs candidates people curation quality"
+PAGES = (
+    "answer leaderboard strategies tasks bias scaling calibration best-of-n benchmarks pairs candidates people "
+    "curation quality"
+)
 _IDLE = """() => document.querySelector('[data-testid=stApp]')?.dataset.testScriptState == 'notRunning'
-    && document.querySelector('[data-testid=stMain] h2, [data-testid=stMain] h4, [data-testid=stAlert], [data-testid=stException]')
+    && document.querySelector('[data-testid=stMain] :is(h2, h4, [role=alert], [data-testid=stAlert])')
     && !document.querySelector('[data-testid=stSkeleton], [data-stale=true]')
-    && [...document.querySelectorAll('[data-testid=stVegaLiteChart]')].every(chart => chart.querySelector('canvas, svg.marks'))"""
+    && [...document.querySelectorAll('[data-testid=stVegaLiteChart]')].every(chart =>
+        chart.querySelector('canvas, svg.marks'))"""
 
 
 @contextmanager

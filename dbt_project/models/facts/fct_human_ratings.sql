@@ -31,8 +31,10 @@ select
     scaled.six_point,
     case
         when scaled.six_point is null then null
-        when scaled.six_point >= settings.a_from or (scaled.has_middle and scaled.six_point > settings.a_from - 1) then 'A'
-        when scaled.six_point <= settings.b_up_to or (scaled.has_middle and scaled.six_point < settings.b_up_to + 1) then 'B'
+        when scaled.six_point >= settings.a_from or (scaled.has_middle and scaled.six_point > settings.a_from - 1)
+            then 'A'
+        when scaled.six_point <= settings.b_up_to or (scaled.has_middle and scaled.six_point < settings.b_up_to + 1)
+            then 'B'
         else 'tie'
     end as vote,
     scaled.anonymous as is_anonymous

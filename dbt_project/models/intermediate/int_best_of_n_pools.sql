@@ -24,7 +24,8 @@ aggregated as (
             list_min(step_scores),
             list_product(list_sort(step_scores)),
             {% for last in [1, 2, 4, 8] %}
-                {{ mean_of("list_slice(step_scores, greatest(len(step_scores) - " ~ (last - 1) ~ ", 1), -1)") }}{{ "," if not loop.last }}
+                {% set start = "greatest(len(step_scores) - " ~ (last - 1) ~ ", 1)" %}
+                {{ mean_of("list_slice(step_scores, " ~ start ~ ", -1)") }}{{ "," if not loop.last }}
             {% endfor %}
         ]) as aggregate_score
     from scores
@@ -72,7 +73,8 @@ ranked as materialized (
         count(*) over pool as size,
         {% for name, column in [("score", "mean_score"), ("worth", "worth")] %}
             rank() over (pool order by {{ column }}) - 1 as below_by_{{ name }},
-            count(*) over (partition by {{ judged }}, prompt_id, {{ column }}) as tied_by_{{ name }}{{ "," if not loop.last }}
+            count(*) over (partition by {{ judged }}, prompt_id, {{ column }})
+                as tied_by_{{ name }}{{ "," if not loop.last }}
         {% endfor %}
     from averaged
     window pool as (partition by {{ judged }}, prompt_id)

@@ -23,7 +23,8 @@ select
         when a.status != 'ok' then a.status
         else b.status
     end as status,
-    case when a.score > b.score then 'A' when a.score < b.score then 'B' when a.score = b.score then 'tie' end as verdict,
+    case when a.score > b.score then 'A' when a.score < b.score then 'B' when a.score = b.score then 'tie' end
+        as verdict,
     a.score as score_a,
     b.score as score_b,
     a.price_usd + b.price_usd as price_usd,

@@ -26,7 +26,8 @@ grouped as (
         prompts.benchmark,
         coalesce(responses.generator, 'unknown') as generator,
         responses.correct,
-        unnest(list_distinct(['', prompts.source || '/', if(prompts.benchmark = 'rover-ig', prompts.category || '/', null)]))
+        unnest(list_distinct(['', prompts.source || '/',
+            if(prompts.benchmark = 'rover-ig', prompts.category || '/', null)]))
             as prefix
     from responses
     inner join prompts using (dataset, prompt_id)
@@ -90,7 +91,8 @@ metrics as (
 
     union all by name
 
-    select dataset, benchmark, generator, prefix, 'Acc' as code, 1 as level, 100 * avg(cast(correct as double)) as value, count(*) as items
+    select dataset, benchmark, generator, prefix, 'Acc' as code, 1 as level, 100 * avg(cast(correct as double))
+        as value, count(*) as items
     from grouped
     where correct is not null
     group by all

@@ -65,7 +65,8 @@ running_means as (
         slots.*,
         row_number() over so_far as k,
         {% for side in ["a", "b"] %}
-            list(pointwise_samples.score_{{ side }}) filter (where pointwise_samples.status = 'ok') over so_far as scores_{{ side }}{{ "," if not loop.last }}
+            list(pointwise_samples.score_{{ side }}) filter (where pointwise_samples.status = 'ok') over so_far
+                as scores_{{ side }}{{ "," if not loop.last }}
         {% endfor %}
     from slots
     inner join pointwise_samples using (dataset, pair_id, judge, judge_version)

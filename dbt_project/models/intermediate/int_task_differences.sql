@@ -31,7 +31,8 @@ keyed as materialized (
         results.correct as y,
         cast(results.slots as double) as n,
         {% for order in ["forward", "reverse"] %}
-            cast(list_position(['A', 'B', 'tie'], results.{{ order }}_verdict) as tinyint) as {{ order }}_code{{ "," if not loop.last }}
+            cast(list_position(['A', 'B', 'tie'], results.{{ order }}_verdict) as tinyint)
+                as {{ order }}_code{{ "," if not loop.last }}
         {% endfor %}
     from results
     inner join pairs using (dataset, pair_id)
@@ -101,7 +102,8 @@ patterns as (
 
 -- Slots in which both gave a usable verdict, order by order.
 verdicts as (
-    select task_key, key_a, key_b, unnest([forward_a, reverse_a]) as code_a, unnest([forward_b, reverse_b]) as code_b, pairs
+    select task_key, key_a, key_b, unnest([forward_a, reverse_a]) as code_a, unnest([forward_b, reverse_b]) as code_b,
+        pairs
     from patterns
 ),
 

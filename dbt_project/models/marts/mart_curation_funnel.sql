@@ -13,9 +13,9 @@ counted as (
         unnest(range({{ steps | length + 1 }})) as position,
         unnest({{ ["pairs"] + steps }}) as step,
         unnest([
-            0
+            0,
             {% for step in steps %}
-                , {{ count_where("no_label_reason = '" ~ step ~ "'") }}
+                {{ count_where("no_label_reason = '" ~ step ~ "'") }}{{ "," if not loop.last }}
             {% endfor %}
         ]) as removed
     from pairs

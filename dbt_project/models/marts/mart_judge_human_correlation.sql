@@ -39,8 +39,10 @@ both_sides as (
         criterion,
         people.rating,
         -- On the raters' scale where both scales are known; otherwise as the judge gave it.
-        {{ steady("avg(coalesce(people.low + (people.high - people.low) * (readings.score - scales.low) / (scales.high - scales.low), readings.score))") }}
-            as score
+        round(avg(coalesce(
+            people.low + (people.high - people.low) * (readings.score - scales.low) / (scales.high - scales.low),
+            readings.score
+        )), 12) as score
     from readings
     inner join people using (dataset, response_id, criterion)
     inner join responses using (dataset, response_id)
@@ -63,7 +65,8 @@ ranked as (
         *,
         {% for column in ["rating", "score"] %}
             rank() over (partition by {{ keys }} order by {{ column }})
-            + (count(*) over (partition by {{ keys }}, {{ column }}) - 1) / 2 as {{ column }}_rank{{ "," if not loop.last }}
+            + (count(*) over (partition by {{ keys }}, {{ column }}) - 1) / 2
+                as {{ column }}_rank{{ "," if not loop.last }}
         {% endfor %}
     from grouped
 )

@@ -30,7 +30,8 @@ measured as (
         choosing.share as accuracy_when_choosing,
         {% for half, name in [("reporting", "cost"), ("choosing", "choosing_cost")] %}
             round(
-                strategies.fixed_cost + if(strategies.kind = 'cascade', {{ half }}.handover_rate * strategies.handover_cost, 0), 9
+                strategies.fixed_cost + if(strategies.kind = 'cascade', {{ half }}.handover_rate
+                    * strategies.handover_cost, 0), 9
             ) as {{ name }},
         {% endfor %}
         independence.effective_votes
@@ -61,11 +62,13 @@ select
     accuracy_when_choosing,
     row_number() over (
         partition by dataset, scope
-        order by accuracy_when_choosing desc, choosing_cost asc nulls last, len(judges) asc, k asc, kind desc, judges asc
+        order by accuracy_when_choosing desc, choosing_cost asc nulls last, len(judges) asc, k asc, kind desc,
+            judges asc
     ) = 1 as is_chosen,
     if(choosing_cost is null, null, accuracy_when_choosing > coalesce(max(accuracy_when_choosing) over (
         partition by dataset, scope
-        order by choosing_cost asc nulls last, accuracy_when_choosing desc, len(judges) asc, k asc, kind desc, judges asc
+        order by choosing_cost asc nulls last, accuracy_when_choosing desc, len(judges) asc, k asc, kind desc,
+            judges asc
         rows between unbounded preceding and 1 preceding
     ), -1)) as on_frontier,
     if(kind = 'cascade', handover_rate, null) as handover_rate,
