@@ -73,7 +73,6 @@ def _show(queue: Queue, item: Item) -> None:
 
 def main(dataset: str) -> None:
     st.set_page_config("judgelake: rate", layout="wide")
-    st.set_option("client.toolbarMode", "minimal")
     widgets.styles()
     rater = unicodedata.normalize("NFC", st.query_params.get("rater", "")).strip()
     if not rater:

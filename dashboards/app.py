@@ -53,8 +53,8 @@ def _follow_builds(workspace: Workspace, seen: tuple[str, bool]) -> None:
 def _show(page: Callable[[Data], None]) -> None:
     """The build is chosen once per drawing, so that a page never mixes two."""
     workspace = Workspace.locate(native=True)
-    with st.sidebar:
-        _follow_builds(workspace, _build_state(workspace))
+    bar = st.container(horizontal=True, vertical_alignment="center")
+    _follow_builds(workspace, _build_state(workspace))
     try:
         warehouse = Warehouse(workspace.root)
     except NotBuilt:
@@ -71,15 +71,17 @@ def _show(page: Callable[[Data], None]) -> None:
     )
     if widgets.is_empty(datasets, "Load data with `judgelake ingest FILE`"):
         return
-    with st.sidebar:
-        dataset = widgets.choose("Dataset", "dataset", list(datasets["dataset"]))
-        st.caption(f"Built {built['built_at'][:16].replace('T', ' ')} UTC")
+    with bar:
+        st.caption("Dataset", width="content")
+        dataset = widgets.choose(
+            "Dataset", "dataset", list(datasets["dataset"]), label_visibility="collapsed", width=300
+        )
+        st.caption(f"Built {built['built_at'][:16].replace('T', ' ')} UTC", width="content")
     page(Data(warehouse, dataset))
 
 
 def main() -> None:
     st.set_page_config("judgelake", layout="wide")
-    st.set_option("client.toolbarMode", "viewer")
     widgets.styles()
     menu = {
         group: [st.Page(partial(_show, page), title=title, url_path=path) for path, (title, page) in pages.items()]

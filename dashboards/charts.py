@@ -11,7 +11,7 @@ from dashboards.glossary import term
 
 ROW = 24
 _FORMATS = {"share": ".1%", "points": "+.1%", "number": ".3f", "count": ",d", "dollars": "$,.2f"}
-_NAMES: dict[str, Any] = {"labelLimit": 280, "labelOverlap": False}
+_NAMES: dict[str, Any] = {"labelLimit": 440, "labelOverlap": False, "labelFlush": False}
 
 
 def _tooltips(frame: pd.DataFrame, *columns: str) -> list[alt.Tooltip]:

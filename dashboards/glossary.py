@@ -83,6 +83,8 @@ TERMS = {
         "Krippendorff's agreement beyond chance on the full scale: 0 is none, 1 is complete.",
         "number",
     ),
+    "ratings": Term("Ratings", "The ratings behind the figure.", "count"),
+    "n": Term("n", "The number of candidates picked from.", "count"),
     "rater_pairs": Term("Rater pairs", "Pairs of votes on one pair of responses, neither of them a tie.", "count"),
     "win_rate": Term("Win rate", "Wins over appearances, with a tie as half.", "share"),
     "pearson": Term("Pearson", "How closely the judge's scores follow people's in a straight line.", "number"),

@@ -47,11 +47,11 @@ def is_empty(frame: Sequence[Any] | pd.DataFrame, cure: str) -> bool:
     return not len(frame)
 
 
-def choose(label: str, name: str, options: Sequence[Any], shown: Callable[[Any], str] = str) -> Any:
+def choose(label: str, name: str, options: Sequence[Any], shown: Callable[[Any], str] = str, **look: Any) -> Any:
     """A choice that lives in the URL, and carries over to other pages that offer it."""
     wanted = st.query_params.get(name, st.session_state.get(f"kept {name}"))
     index = next((index for index, option in enumerate(options) if str(option) == wanted), 0)
-    value = st.selectbox(label, options, index, shown, key=f"{name} {digest(list(map(str, options)))}")
+    value = st.selectbox(label, options, index, shown, key=f"{name} {digest(list(map(str, options)))}", **look)
     st.query_params[name] = st.session_state[f"kept {name}"] = str(value)
     return value
 

@@ -21,8 +21,8 @@ def points(difference: Any) -> str:
     return f"{100 * difference:+.1f}" if is_known(difference) else UNKNOWN
 
 
-def interval(low: Any, high: Any) -> str:
-    return f"{100 * low:.1f} to {100 * high:.1f}" if is_known(low) else UNKNOWN
+def interval(low: Any, high: Any, unit: str = "%") -> str:
+    return f"{100 * low:.1f} to {100 * high:.1f}{unit}" if is_known(low) else UNKNOWN
 
 
 def dollars(amount: Any) -> str:

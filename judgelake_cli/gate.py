@@ -73,5 +73,5 @@ def _not_worse(warehouse: Warehouse, judge: str, rival: str, dataset: str, task:
     worse = sign * row.difference < 0 and row.p_value < 0.05
     return not worse, (
         f"{judge} is {'' if worse else 'not '}significantly worse than {rival}: {points(sign * row.difference)} points "
-        f"({interval(low, high)}; p = {row.p_value:.3g}) on {row.pairs:,} pairs."
+        f"({interval(low, high, '')}; p = {row.p_value:.3g}) on {row.pairs:,} pairs."
     )

@@ -25,7 +25,7 @@ def show(data: Data) -> None:
     tasks = sorted({*by_scores["task"], *knockouts["task"]})
     if widgets.is_empty(tasks, cure):
         return
-    with st.columns(2)[0]:
+    with st.columns(3)[0]:
         task = widgets.choose("Task", "task", tasks)
     if task in set(by_scores["task"]):
         _by_scores(data, task, by_scores[by_scores["task"] == task])
@@ -36,7 +36,7 @@ def show(data: Data) -> None:
 def _by_scores(data: Data, task: str, found: pd.DataFrame) -> None:
     widgets.section(
         "By scores",
-        "outcome is one score for the whole response; the other aggregations combine the scores of its steps.",
+        "The aggregation `outcome` is one score for the whole response. The others combine the scores of its steps.",
     )
     by_source = data.mart("mart_best_of_n_by_source", task=task)
     columns = st.columns(3)
@@ -46,7 +46,8 @@ def _by_scores(data: Data, task: str, found: pd.DataFrame) -> None:
     with columns[1]:
         found = widgets.choose_from(found, "samples", "Samples averaged")
     with columns[2]:
-        shown = widgets.choose_from(found, "aggregation")
+        usual_first = sorted(set(found["aggregation"]), key=lambda name: (name != "outcome", name != "mean", name))
+        shown = found[found["aggregation"] == widgets.choose("Aggregation", "aggregation", usual_first)]
     worth = "Share of picks that are correct" if found["measure"].iloc[0] == "correct" else "Mean quality of the pick"
     fullest = shown.sort_values("pools").groupby("n").tail(1)
     guides = fullest.melt("n", ["random", "oracle"], "guide", "worth").rename(columns={"worth": "value"})

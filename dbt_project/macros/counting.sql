@@ -37,3 +37,8 @@
 {% macro is_ranked(coverage) -%}
     {{ coverage }} >= 0.95
 {%- endmacro %}
+
+{#- A judge is never scored on a label that it helped to make. -#}
+{% macro is_independent(labelled_by, judge) -%}
+    ({{ labelled_by }} is null or not list_contains({{ labelled_by }}, {{ judge }}))
+{%- endmacro %}

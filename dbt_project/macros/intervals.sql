@@ -12,7 +12,7 @@
 {% macro clustered_share(rows, keys) -%}
     {%- set keys = keys | join(", ") -%}
     with per_prompt as (
-        select {{ keys }}, sum(y) as y, sum(n) as n, count(*) as pairs
+        select {{ keys }}, sum(cast(y as double)) as y, sum(cast(n as double)) as n, count(*) as pairs
         from {{ rows }}
         where n > 0
         group by {{ keys }}, prompt_id

@@ -12,7 +12,11 @@
         {% else %}
             {% set folder = run_query("select judgelake_new_build()").columns[0][0] | replace("'", "''") %}
             {% for model in published %}
-                copy {{ model.relation_name }} to '{{ folder }}/{{ model.name }}.parquet' (format parquet);
+                {% if model.config.materialized == "parquet" %}
+                    {% do run_query("select judgelake_copy_scratch_file('" ~ model.name ~ "', '" ~ folder ~ "')") %}
+                {% else %}
+                    copy {{ model.relation_name }} to '{{ folder }}/{{ model.name }}.parquet' (format parquet);
+                {% endif %}
             {% endfor %}
             select judgelake_publish('{{ folder }}');
         {% endif %}

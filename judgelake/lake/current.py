@@ -57,7 +57,7 @@ def attach(con: Connection, lake: Lake, tables: Collection[Table] = ()) -> None:
         paths = [f"{lake.url}/{table.name}/{name}" for name in lake.files(table, runs)]
         source = read_parquet(paths) if paths else empty_relation(con, table.schema)
         con.execute(f"create or replace view history.{table.name} as select * from {source}")
-        con.execute(f"create or replace view lake.{table.name} as {current_rows(table, source)}")
+        con.execute(f"create or replace view lake.{table.name} as {current_rows(table, f'history.{table.name}')}")
 
 
 @contextmanager
@@ -70,7 +70,8 @@ def scratch_database(memory: str = "2GB") -> Iterator[Connection]:
             "autoinstall_known_extensions": False,
         }
         with duckdb.connect(config=config) as con:
-            con.execute("set enable_progress_bar = false")
+            # Views over the lake read the same files' footers again and again.
+            con.execute("set enable_progress_bar = false; set parquet_metadata_cache = true")
             yield con
 
 

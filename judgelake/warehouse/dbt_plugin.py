@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -19,9 +20,9 @@ from judgelake.workspace import Workspace
 class Plugin(BasePlugin):
     def initialize(self, plugin_config: dict[str, Any]) -> None:
         self._workspace = Workspace.locate(native=True)
-        folder = Path(os.environ.get(SCRATCH_VARIABLE) or self._workspace.warehouse / "dbt")
-        folder.mkdir(parents=True, exist_ok=True)
-        self.creds.path = str(folder / Path(self.creds.path).name)
+        self._scratch = Path(os.environ.get(SCRATCH_VARIABLE) or self._workspace.warehouse / "dbt")
+        self._scratch.mkdir(parents=True, exist_ok=True)
+        self.creds.path = str(self._scratch / Path(self.creds.path).name)
 
     def configure_connection(self, conn: Connection) -> None:
         warehouse = self._workspace.warehouse
@@ -47,5 +48,11 @@ class Plugin(BasePlugin):
             builds.publish(warehouse, Path(folder), details)
             return folder
 
-        conn.create_function("judgelake_new_build", new_build, side_effects=True)
-        conn.create_function("judgelake_publish", publish, side_effects=True)
+        def scratch_file(model: str) -> str:
+            return str(self._scratch / f"{model}.parquet")
+
+        def copy_scratch_file(model: str, folder: str) -> str:
+            return str(shutil.copy(scratch_file(model), folder))
+
+        for function in (new_build, publish, scratch_file, copy_scratch_file):
+            conn.create_function(f"judgelake_{function.__name__}", function, side_effects=True)

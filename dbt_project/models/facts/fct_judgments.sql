@@ -1,3 +1,5 @@
+{{ config(materialized="parquet") }}
+
 with judgments as (
     select * from {{ ref("stg_judgments") }}
 ),

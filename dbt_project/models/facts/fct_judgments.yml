@@ -9,11 +9,9 @@ models:
       - name: dataset
         data_type: varchar
         description: The dataset's name.
-        constraints: [{type: not_null}]
       - name: pair_id
         data_type: varchar
         description: The pair's id.
-        constraints: [{type: not_null}]
       - name: prompt_id
         data_type: varchar
         description: The prompt's id.
@@ -23,18 +21,15 @@ models:
       - name: judge
         data_type: varchar
         description: The judge's name.
-        constraints: [{type: not_null}]
       - name: judge_version
         data_type: varchar
         description: "A hash of all that changes the judge's verdicts, or `imported`."
-        constraints: [{type: not_null}]
       - name: is_current
         data_type: boolean
         description: Whether this is the judge's current version.
       - name: shown_order
         data_type: varchar
         description: "forward shows A first, and reverse shows B first."
-        constraints: [{type: not_null}]
         data_tests:
           - accepted_values:
               arguments:
@@ -42,11 +37,9 @@ models:
       - name: sample
         data_type: integer
         description: "The sample's number, from 0."
-        constraints: [{type: not_null}]
       - name: criterion
         data_type: varchar
         description: "What is being rated; `overall` by default."
-        constraints: [{type: not_null}]
       - name: status
         data_type: varchar
         description: "ok, unparseable, refused, truncated, unsupported or error."

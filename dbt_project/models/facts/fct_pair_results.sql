@@ -1,3 +1,5 @@
+{{ config(materialized="parquet") }}
+
 with slots as (
     select
         *,
@@ -55,7 +57,7 @@ select
     judges.is_current,
     per_pair.is_pointwise,
     pairs.label,
-    pairs.label is not null and not coalesce(list_contains(pairs.labelled_by, judge), false) as is_scored,
+    pairs.label is not null and {{ is_independent("pairs.labelled_by", "judge") }} as is_scored,
     per_pair.slots,
     case pairs.label when 'A' then per_pair.for_a when 'B' then per_pair.for_b when 'tie' then per_pair.for_tie end
         as correct,

@@ -12,11 +12,9 @@ models:
       - name: dataset
         data_type: varchar
         description: The dataset's name.
-        constraints: [{type: not_null}]
       - name: pair_id
         data_type: varchar
         description: The pair's id.
-        constraints: [{type: not_null}]
       - name: prompt_id
         data_type: varchar
         description: The prompt's id.
@@ -26,11 +24,9 @@ models:
       - name: judge
         data_type: varchar
         description: The judge's name.
-        constraints: [{type: not_null}]
       - name: judge_version
         data_type: varchar
         description: "A hash of all that changes the judge's verdicts, or `imported`."
-        constraints: [{type: not_null}]
       - name: is_current
         data_type: boolean
         description: Whether this is the judge's current version.

@@ -1,21 +1,24 @@
+{{ config(materialized="view") }}
+
 with judgments as (
     select * from {{ ref("fct_judgments") }}
     where is_current and criterion = 'overall' and status = 'ok' and confidence is not null
 ),
 
 pairs as (
-    select * from {{ ref("int_scored_pairs") }}
+    select * from {{ ref("fct_pairs") }}
+    where label is not null
 )
 
 select
     dataset,
-    judge,
+    judgments.judge,
     pairs.prompt_id,
     pair_id,
-    cast(floor(round(100 * judgments.confidence, 6)) as integer) as percent,
-    sum(judgments.confidence) as confidence,
-    {{ count_where("judgments.verdict = pairs.label") }} as y,
-    count(*) as n
+    judgments.confidence,
+    -- The nudge keeps 0.29, which is stored as a little less, from falling to 28.
+    cast(floor(100 * judgments.confidence + 1e-9) as integer) as percent,
+    cast(judgments.verdict = pairs.label as integer) as is_right
 from judgments
-inner join pairs using (dataset, pair_id, judge)
-group by all
+inner join pairs using (dataset, pair_id)
+where {{ is_independent("pairs.labelled_by", "judgments.judge") }}

@@ -1,3 +1,3 @@
 models:
   - name: int_confidences
-    description: "One row per pair, judge and whole percent of stated confidence."
+    description: "One row per usable verdict on a labelled pair that states a confidence."

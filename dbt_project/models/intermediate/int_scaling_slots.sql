@@ -1,3 +1,5 @@
+{{ config(materialized="parquet") }}
+
 with pairs as (
     select * from {{ ref("int_scored_pairs") }}
     where label != 'tie'

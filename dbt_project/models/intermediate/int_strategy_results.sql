@@ -13,12 +13,18 @@ scaling as (
 members as (
     select
         *,
-        unnest(judges) as judge,
-        generate_subscripts(judges, 1) as seat
+        unnest(judges) as judge
     from strategies
 ),
 
-{% set pair = "strategy_id, task, prompt_id, is_choosing" %}
+{% set pair = "strategy_id, votes.task, votes.prompt_key, votes.is_choosing" %}
+
+majorities as (
+    select scaling.dataset, scaling.pair_id, scaling.judge, scaling.k, avg(scaling.credit) as y
+    from scaling
+    where scaling.k in (select strategies.k from strategies where strategies.kind = 'majority')
+    group by all
+),
 
 credits as (
     select
@@ -34,40 +40,38 @@ credits as (
 
     union all
 
-    select {{ pair }}, avg(scaling.credit) as y, false as is_handed_over
+    select {{ pair }}, majorities.y, false as is_handed_over
     from members
     inner join votes using (dataset, scope, judge)
-    inner join scaling using (dataset, task, prompt_id, pair_id, judge, k)
+    inner join majorities using (dataset, pair_id, judge, k)
     where kind = 'majority'
-    group by {{ pair }}, pair_id
 
     union all
 
     -- A juror has one vote, and abstains when its two orders disagree.
-    select {{ pair }}, {{ vote_credit("sum(sign(lead))", "sum(votes)") }} as y, false as is_handed_over
+    select {{ pair }}, {{ vote_credit("sum(sign(lead))", "max(votes)") }} as y, false as is_handed_over
     from members
     inner join votes using (dataset, scope, judge)
     where kind = 'jury'
-    group by {{ pair }}, pair_id
+    group by {{ pair }}, pair_key
 
     union all
 
     select
         {{ pair }},
-        if(
-            max(abs(lead)) filter (where seat = 1) = 2,
-            max({{ vote_credit("lead", "votes") }}) filter (where seat = 1),
-            max({{ vote_credit("lead", "votes") }}) filter (where seat = 2)
-        ) as y,
-        max(abs(lead)) filter (where seat = 1) < 2 as is_handed_over
-    from members
-    inner join votes using (dataset, scope, judge)
-    where kind = 'cascade'
-    group by {{ pair }}, pair_id
+        if(abs(votes.lead) = 2, cast(votes.lead > 0 as double), {{ vote_credit("strong.lead", "strong.votes") }}) as y,
+        abs(votes.lead) < 2 as is_handed_over
+    from strategies
+    inner join votes
+        on
+            strategies.dataset = votes.dataset and strategies.scope = votes.scope
+            and list_extract(strategies.judges, 1) = votes.judge
+    inner join votes as strong on votes.pair_key = strong.pair_key and list_extract(strategies.judges, 2) = strong.judge
+    where strategies.kind = 'cascade'
 ),
 
 counted as materialized (
-    select *, 1 as n from credits
+    select *, prompt_key as prompt_id, 1 as n from credits
 ),
 
 shares as (

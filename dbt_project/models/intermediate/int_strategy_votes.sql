@@ -1,3 +1,5 @@
+{{ config(materialized="parquet") }}
+
 with scopes as (
     select * from {{ ref("mart_scopes") }}
     where scope in ('all', 'shared')
@@ -42,7 +44,10 @@ shared_pairs as (
         dataset,
         scope,
         pair_id,
-        md5_number(any_value(prompt_id)) % 2 = 0 as is_choosing
+        md5_number(any_value(prompt_id)) % 2 = 0 as is_choosing,
+        -- Every strategy passes over every pair, which is quicker on small integers.
+        cast(row_number() over (order by dataset, scope, pair_id) as integer) as pair_key,
+        cast(dense_rank() over (order by any_value(prompt_id)) as integer) as prompt_key
     from votes
     inner join (select dataset, scope, count(*) as ranked from judges group by all) using (dataset, scope)
     group by dataset, scope, pair_id
@@ -52,6 +57,8 @@ shared_pairs as (
 select
     votes.*,
     shared_pairs.is_choosing,
+    shared_pairs.pair_key,
+    shared_pairs.prompt_key,
     votes.forward_vote + votes.reverse_vote as lead,
     abs(votes.forward_vote) + abs(votes.reverse_vote) as votes
 from votes

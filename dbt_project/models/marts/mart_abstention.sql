@@ -1,5 +1,5 @@
 with levels as (
-    select dataset, judge, percent, sum(y) as y, sum(n) as n
+    select dataset, judge, percent, sum(is_right) as y, count(*) as n
     from {{ ref("int_confidences") }}
     group by all
 ),

@@ -5,8 +5,8 @@ with per_pair as materialized (
         least(percent // 10, 9) as tenth,
         prompt_id,
         sum(confidence) as confidence,
-        sum(y) as y,
-        sum(n) as n
+        cast(sum(is_right) as double) as y,
+        count(*) as n
     from {{ ref("int_confidences") }}
     group by dataset, judge, tenth, prompt_id, pair_id
 ),

@@ -3,33 +3,40 @@ with judgments as (
     where is_current and criterion = 'overall' and status = 'ok'
 ),
 
+pairs as (
+    select * from {{ ref("fct_pairs") }}
+),
+
 usable_in_both_orders as (
     select
         dataset,
-        task,
         judge,
-        prompt_id,
         pair_id,
         {{ count_where("displayed_verdict = 'A'") }} as picked_first,
-        {{ count_where("displayed_verdict != 'tie'") }} as picked_a_side,
-        min(verdict) = max(verdict) as is_consistent
+        {{ count_where("displayed_verdict != 'tie'") }} as picked_a_side
     from judgments
-    group by dataset, task, judge, prompt_id, pair_id, sample
+    group by dataset, judge, pair_id, sample
     having count(*) = 2
 ),
 
-per_pair as materialized (
+-- The outcome is the same in both orders if both are ties, or if first was picked once and second once.
+counted as (
     select
         dataset,
-        task,
         judge,
-        prompt_id,
-        sum(picked_first) as y,
-        sum(picked_a_side) as n,
-        {{ count_where("is_consistent") }} as consistent,
+        pair_id,
+        {{ total("picked_first") }} as y,
+        {{ total("picked_a_side") }} as n,
+        {{ count_where("picked_a_side = 0 or (picked_a_side = 2 and picked_first = 1)") }} as consistent,
         count(*) as samples
     from usable_in_both_orders
-    group by dataset, task, judge, prompt_id, pair_id
+    group by dataset, judge, pair_id
+),
+
+per_pair as materialized (
+    select counted.*, pairs.task, pairs.prompt_id
+    from counted
+    inner join pairs using (dataset, pair_id)
 ),
 
 shares as (

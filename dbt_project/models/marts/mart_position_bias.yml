@@ -53,6 +53,11 @@ unit_tests:
           d,t,j,true,overall,q2,p2,0,ok,B,A
           d,t,j,true,overall,q3,p3,0,ok,A,A
           d,t,j,true,overall,q3,p3,0,refused,,
+      - input: ref('fct_pairs')
+        rows:
+          - {dataset: d, task: t, prompt_id: q1, pair_id: p1}
+          - {dataset: d, task: t, prompt_id: q2, pair_id: p2}
+          - {dataset: d, task: t, prompt_id: q3, pair_id: p3}
     expect:
       rows:
         - {pairs: 2, first_rate: 0.75, consistency: 0.5}

@@ -1,4 +1,4 @@
-{{ config(materialized="table") }}
+{{ config(materialized="parquet") }}
 
 with calls as (
     select * from {{ source("lake", "calls") }}
