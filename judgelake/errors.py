@@ -57,6 +57,9 @@ def exit_code_of(command: Callable[[], int | None]) -> int:
     except OSError as error:
         say(f"error: {error}")
         return 1
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, Exception) as error:
+        # DuckDB turns Ctrl-C into an error of its own.
+        if not any(isinstance(link, KeyboardInterrupt) for link in (error, error.__cause__, error.__context__)):
+            raise
         say("Interrupted.")
         return 130

@@ -112,6 +112,7 @@ def test_every_form_gives_the_same_pairs(project, name):
         ("a.csv", "prompt,image_a,image_b\nq,cat.png,cat.png\n", 'a.csv, row 2: image_a "cat.png" not found in'),
         ("a.csv", "prompt,image_a,image_b\nq,a.csv,a.csv\n", "is not a PNG, JPEG, WebP or GIF"),
         ("a.csv", "pair_id,judge,verdict\nnone,j,A\n", 'row 2: the dataset "a" has no pair "none"'),
+        ("a.csv", "pair_id,winner\np,A\n", "could hold labels or a judge's verdicts"),
         ("a.csv.gz", gzip.compress(delimited().encode())[:-12], "gzip data is damaged"),
         ("a.jsonl", json.dumps(RECORDS[0]) + '\n{"id": \n', "a.jsonl, row 2: it is not valid JSON"),
         ("a.json", json.dumps(RECORDS)[:-1], "row 3: no"),

@@ -6,6 +6,7 @@ from ingest.batch import Batch, Format
 from ingest.formats import candidates, mmrb2, pairs, readings, rewardbench, rover, unigenbench, unireditbench
 from ingest.options import Options
 from ingest.paths import File
+from ingest.reading.problems import BadFile
 from ingest.reading.source import Source
 from judgelake.errors import InputError, suggest
 
@@ -47,13 +48,17 @@ def detect(source: Source, options: Options) -> Format | None:
 
 def _most_likely(found: list[Format], source: Source, options: Options) -> Format | None:
     """Some columns fit two formats, and the wrong one would load without complaint."""
-    as_pairs = pairs.BY_SIDE.present(source.columns, options)
+    by_name = {kind.name: kind for kind in found}
+    has_judge = "judge" in readings.VERDICTS.present(source.columns, options)
     if found[0].name == "candidates":
+        if has_judge and "scores" in by_name:
+            return by_name["scores"]
         # Half of a pairs file, whose other columns need --map.
+        as_pairs = pairs.BY_SIDE.present(source.columns, options)
         return None if any(name.endswith(("_a", "_b")) for name in as_pairs) else found[0]
-    # "id, winner" is a list of labels unless something names a judge.
-    of_judge = {"judge", "order", "reply"} & {*readings.VERDICTS.present(source.columns, options)}
-    return found[-1] if not (of_judge or options.judge) else found[0]
+    if "pairs" in by_name and not (has_judge or options.judge):
+        raise BadFile("it could hold labels or a judge's verdicts. Give --format pairs, or --judge NAME")
+    return found[0]
 
 
 def score_header(options: Options, names: Sequence[str]) -> tuple[bool, int]:

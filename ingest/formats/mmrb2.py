@@ -28,12 +28,12 @@ def _task(batch: Batch) -> str:
     source = batch.sources[-1]
     if isinstance(stated := (source.document or {}).get("task"), str):
         return stated
-    # On the hub the task is the folder's name.
-    for name in (source.stem, source.path.parent.name, source.path.parent.parent.name):
+    # On the hub the task is a folder's name.
+    for index, name in enumerate((source.stem, source.path.parent.name, source.path.parent.parent.name)):
+        if index and batch.options.task:
+            return batch.options.task
         if found := [task for task in TASKS if task in re.split(r"[^a-z0-9]+", name.lower())]:
             return found[0]
-    if batch.options.task:
-        return batch.options.task
     raise BadRow(f"the file's name holds none of {', '.join(TASKS)}. Rename it, or give --task")
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from judgelake.errors import JudgelakeError
 from judgelake.lake.current import current_rows, scratch_database
 from judgelake.lake.schema import SETTINGS
 from judgelake.lake.store import Lake
@@ -16,10 +17,11 @@ PROMPTS = "prompts.version"
 
 def load(lake: Lake) -> dict[str, Any]:
     """Reads only this one small table, so it stays quick on a large lake."""
-    parts = [
-        pq.read_table(pa.BufferReader(lake.read(f"{SETTINGS.name}/{name}")))
-        for name in lake.files(SETTINGS, lake.runs())
-    ]
+    files = (lake.read(f"{SETTINGS.name}/{name}") for name in lake.files(SETTINGS, lake.runs()))
+    try:
+        parts = [pq.read_table(pa.BufferReader(data)) for data in files]
+    except pa.ArrowInvalid as error:
+        raise JudgelakeError(f"a file in {lake.url}/settings is damaged: {error} Restore it from a backup.") from None
     if not parts:
         return {}
     with scratch_database() as con:
