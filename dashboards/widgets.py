@@ -133,6 +133,8 @@ def _image(lake: Lake, image: Image, width: int) -> None:
     try:
         if image.sha256 is None:
             return html("note", f"Absent image: {image.name}")
-        st.image(images.prepare(lake.image(image.sha256), max_side=1600).data, width=width)
+        # Given a width or another format, Streamlit would shrink or recompress what people are asked to judge.
+        shown = images.prepare(lake.image(image.sha256), accepted=("image/jpeg", "image/png"), max_side=1400)
+        st.container(width=width).image(shown.data, output_format="PNG" if shown.media_type == "image/png" else "JPEG")
     except (OSError, images.UnreadableImage):
         st.caption("This image is missing from the lake, or damaged. Ingest its file again.")
