@@ -79,6 +79,9 @@ def scratch_database(memory: str = "2GB") -> Iterator[Connection]:
 def snapshot(lake: Lake, memory: str = "2GB", tables: Collection[Table] = ()) -> Iterator[Connection]:
     """The lake as it is at this moment. Later writes do not show. Naming the tables makes it quicker."""
     with scratch_database(memory) as con:
+        # The optimiser cannot size the views, and may join two tables on `dataset` alone, which is a cross
+        # product. So joins run in the order they are written.
+        con.execute("set disabled_optimizers = 'join_order'")
         try:
             attach(con, lake, tables)
             yield con
