@@ -6,7 +6,7 @@ import secrets
 import site
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -31,17 +31,18 @@ def connected() -> Iterator[None]:
         yield
         return
     address = os.environ.get("RAY_ADDRESS") or "local"
-    # Ray's socket paths must stay under about 100 characters.
-    parent = None if len(tempfile.gettempdir()) < 20 else "/tmp"
-    with tempfile.TemporaryDirectory(prefix="jl-", dir=parent, ignore_cleanup_errors=True) as folder:
-        try:
-            if address == "local":
-                _start_local(Path(folder))
-            else:
-                _join(address)
-            yield
-        finally:
-            ray.shutdown()
+    with ExitStack() as stack:
+        if address == "local":
+            # Ray's socket paths must stay under about 100 characters.
+            parent = None if len(tempfile.gettempdir()) < 20 else "/tmp"
+            scratch = tempfile.TemporaryDirectory(prefix="jl-", dir=parent, ignore_cleanup_errors=True)
+            folder = Path(stack.enter_context(scratch))
+            stack.callback(ray.shutdown)
+            _start_local(folder)
+        else:
+            stack.callback(ray.shutdown)
+            _join(address)
+        yield
 
 
 def _start_local(folder: Path) -> None:
@@ -50,6 +51,8 @@ def _start_local(folder: Path) -> None:
     home = {"HOME": str(make_ray_home(folder / "home")), USER_HOME: str(Path.home())}
     # Packages installed with `pip --user` are found through HOME, and so is Ray's token.
     os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))
+    # Ray gives workers a low priority, which leaves replies waiting behind whatever else is running.
+    os.environ.setdefault("RAY_worker_niceness", "0")  # noqa: SIM112
     with _environment({**home, "PYTHONUSERBASE": site.getuserbase()}):
         ray.init("local", include_dashboard=False, object_store_memory=2**28, _temp_dir=str(folder), **_QUIETLY)
 
@@ -85,13 +88,16 @@ class Placement:
     workers: int
     gpus: float
     cores: int
+    # Where each worker in turn should go. Ray's own spreading can put them all on one node.
+    nodes: tuple[str, ...]
 
 
 def placement(config: JudgeConfig, calls: int, local_models: int) -> Placement:
     """One worker per node, or per GPU for a local model. Local models share each GPU equally."""
     import ray
 
-    nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+    by_id = {node["NodeID"]: node["Resources"] for node in ray.nodes() if node["Alive"]}
+    nodes = list(by_id.values())
     gpus = int(sum(node.get("GPU", 0) for node in nodes))
     share = getattr(config, "gpus", 0)
     if config.IN_PROCESS and gpus and getattr(config, "device", None) != "cpu":
@@ -104,19 +110,27 @@ def placement(config: JudgeConfig, calls: int, local_models: int) -> Placement:
         raise JudgelakeError(f'a judge asks for {share:g} GPUs, and Ray has {gpus}. Lower its "gpus".')
     workers = min(config.workers or usual, config.concurrency, calls)
     cores = int(max(node.get("CPU", 1) for node in nodes) * len(nodes) / max(workers, len(nodes)))
-    return Placement(max(workers, 1), share, max(cores, 1))
+    # Workers that need a GPU go where Ray finds one.
+    return Placement(max(workers, 1), share, max(cores, 1), () if share else tuple(by_id))
 
 
-def new_worker(place: Placement) -> Any:
+def new_worker(place: Placement, number: int) -> Any:
     import ray
+    from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
     from ray_jobs.worker import Worker
 
+    strategy: Any = "SPREAD"
+    if place.nodes:
+        # Soft, so that the worker of a node that died goes to another.
+        strategy = NodeAffinitySchedulingStrategy(place.nodes[number % len(place.nodes)], soft=True)
     # No CPU is reserved: a replacement that waited for a free one would hang the run.
+    # A token of memory is, because Ray places an actor that asks for nothing at random.
     options = {
         "num_cpus": 0,
+        "memory": 2**20,
         "num_gpus": place.gpus,
-        "scheduling_strategy": "SPREAD",
+        "scheduling_strategy": strategy,
         "enable_task_events": False,
     }
     return ray.remote(Worker).options(**options).remote()

@@ -1,6 +1,7 @@
 """A judge's workers, as the driver sees them: started, listened to, and replaced when they die."""
 
 import asyncio
+from collections.abc import Awaitable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Protocol
@@ -47,7 +48,7 @@ class Crew:
     def begin(self, listener: Listener) -> None:
         """Workers outlive one batch of jobs, so that a tournament loads its model once."""
         self.listener = listener
-        self._keepers = self._keepers or [asyncio.create_task(self._keep()) for _ in range(self.place.workers)]
+        self._keepers = self._keepers or [asyncio.create_task(self._keep(n)) for n in range(self.place.workers)]
 
     @property
     def in_flight(self) -> int:
@@ -80,17 +81,17 @@ class Crew:
         members = list(self.ready)
         for member in members:
             with suppress(TimeoutError, _ray_error()):
-                await asyncio.wait_for(member.actor.close.remote(), 2)
+                await _within(2, member.actor.close.remote())
         for keeper in self._keepers:
             keeper.cancel()
         await asyncio.gather(*self._keepers, return_exceptions=True)
         self._keepers = []
 
-    async def _keep(self) -> None:
+    async def _keep(self, number: int) -> None:
         import ray
 
         while self._deaths <= MAX_DEATHS:
-            member = Member(cluster.new_worker(self.place))
+            member = Member(cluster.new_worker(self.place, number))
             try:
                 await self._serve(member)
             except (TimeoutError, _ray_error()) as error:
@@ -107,7 +108,7 @@ class Crew:
 
     async def _serve(self, member: Member) -> None:
         try:
-            await asyncio.wait_for(member.actor.placed.remote(), PLACEMENT_SECONDS)
+            await _within(PLACEMENT_SECONDS, member.actor.placed.remote())
         except TimeoutError:
             if not self.ready:
                 raise JudgelakeError("Ray found no room for a worker. Free its GPUs, or add a node.") from None
@@ -117,7 +118,7 @@ class Crew:
         self.ready.append(member)
         self.listener.wake()
         while True:
-            self._receive(member, await asyncio.wait_for(member.actor.collect.remote(), SILENCE_SECONDS))
+            self._receive(member, await _within(SILENCE_SECONDS, member.actor.collect.remote()))
 
     def _receive(self, member: Member, report: Report) -> None:
         if report.write_error:
@@ -141,6 +142,11 @@ class Crew:
 class SavingFailed(JudgelakeError):
     def __init__(self, problem: str) -> None:
         super().__init__(f"the lake cannot be written: {problem} Free some space, then run this again.")
+
+
+async def _within(seconds: float, result: Awaitable[Any]) -> Any:
+    async with asyncio.timeout(seconds):
+        return await result
 
 
 def _ray_error() -> type[Exception]:

@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 import boto3
+import psutil
 import pytest
 
 from judgelake import read_mart
@@ -51,12 +52,16 @@ def test_a_run_on_two_nodes_survives_losing_one(project, server):
     with tempfile.TemporaryDirectory(prefix="jl-", dir="/tmp", ignore_cleanup_errors=True) as name:
         head = ["--head", "--port", port, "--include-dashboard", "false", "--temp-dir", f"{name}/ray"]
         with (
-            ray_node(Path(name, "head"), "127.0.0.2", *head, **clustered),
+            ray_node(Path(name, "head"), "127.0.0.2", *head, **clustered) as first,
             ray_node(Path(name, "second"), "127.0.0.3", "--address", address, **clustered) as second,
         ):
             run = project.spawn("judge", env={**os.environ, "RAY_ADDRESS": address})
             wait_until(lambda: len(server.seen) > 250 or run.poll() is not None)
-            assert project.count("(select distinct call_id >> 20 from lake.calls)") >= 2
+            workers = [
+                [child for child in psutil.Process(node.pid).children(True) if child.name().startswith("ray::Worker")]
+                for node in (first, second)
+            ]
+            assert list(map(len, workers)) == [1, 1]
             kill_tree(second)
             output = run.communicate()[0]
     assert run.returncode == 0, output
