@@ -9,11 +9,13 @@ import base64
 import io
 import json
 import multiprocessing
+import shutil
 import socket
 import tempfile
 import time
 import urllib.request
 from pathlib import Path
+from statistics import median
 
 import aiohttp
 import numpy as np
@@ -82,6 +84,7 @@ async def bare_loop(folder: Path, url: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("--inspect-python", help="a Python that has inspect-ai and openai installed")
+    parser.add_argument("--rounds", type=int, default=5, help="turns that the bare loop and judgelake each take")
     args = parser.parse_args()
     listener = socket.create_server(("127.0.0.1", 0), backlog=1024)
     url = f"http://127.0.0.1:{listener.getsockname()[1]}"
@@ -98,16 +101,20 @@ def main() -> None:
         print(f"ingest: {judgelake(workspace, 'ingest', folder / 'pairs.csv')}")
         settings = f'[judges.j]\nkind = "openai"\nmodel = "m"\nbase_url = "{url}/v1"\nconcurrency = {IN_FLIGHT}\n'
         (workspace / "judgelake.toml").write_text(settings)
-        started = time.monotonic()
-        asyncio.run(bare_loop(folder, url))
-        bare = rate("bare loop", time.monotonic() - started)
-        ours = judgelake(workspace, "judge", children=False).seconds
-        print(f"share of the bare loop's rate: {rate('judgelake', ours) / bare:.2f}")
+        shares, times = [], []
+        for _ in range(args.rounds):
+            started = time.monotonic()
+            asyncio.run(bare_loop(folder, url))
+            bare = rate("bare loop", time.monotonic() - started)
+            unjudged = shutil.copytree(workspace, tempfile.mkdtemp(dir=folder), dirs_exist_ok=True)
+            times.append(judgelake(Path(unjudged), "judge", children=False).seconds)
+            shares.append(rate("judgelake", times[-1]) / bare)
+        print(f"share of the bare loop's rate: median {median(shares):.2f}, {min(shares):.2f} to {max(shares):.2f}")
         if args.inspect_python:
             script = Path(__file__).with_name("with_inspect.py")
             theirs = measure(args.inspect_python, script, folder, url, PAIRS, IN_FLIGHT, children=False).seconds
             rate("Inspect", theirs)
-            print(f"times faster than Inspect: {theirs / ours:.1f}")
+            print(f"times faster than Inspect: {theirs / median(times):.1f}")
 
 
 if __name__ == "__main__":

@@ -102,7 +102,7 @@ class Subjects:
                     order by dataset, prompt_id, subject_id
                 ) to {literal(str(path))} (format parquet, row_group_size 2048)""")
         with pq.ParquetFile(path, pre_buffer=False) as file:
-            for batch in file.iter_batches(512, use_threads=False):
+            for batch in file.iter_batches(64, use_threads=False):
                 for row in batch.to_pylist():
                     responses = row["responses"]
                     metadata = orjson.loads(row["metadata"] or "{}")

@@ -1,11 +1,14 @@
 """A Ray actor that holds one judge, reads its own images, makes calls and saves their replies."""
 
 import asyncio
+import gc
 import itertools
 import time
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
+
+import pyarrow as pa
 
 from judgelake.content import Content, Image, from_identity
 from judgelake.environment import keep_quiet, restore_home
@@ -52,6 +55,10 @@ class Worker:
             return self._clean(f"it failed to load: {type(error).__name__}: {error}"), 1
         self._image = lru_cache(maxsize=64)(self._lake.image)
         self._outbox = Outbox(self._lake, run)
+        # Each of these would stall every call in flight: Arrow importing pandas when it first builds a table,
+        # and the garbage collector walking through all that is imported.
+        pa.array([0])
+        gc.freeze()
         self._saver = asyncio.create_task(self._keep_saving())
         return None
 
@@ -62,10 +69,13 @@ class Worker:
             task = asyncio.create_task(self._attempt(job))
             self._tasks.add(task)
             task.add_done_callback(self._tasks.discard)
+            # Each request leaves while the next is prepared. Sent as one burst, they would come back as one.
+            await asyncio.sleep(0)
 
     async def collect(self) -> Report:
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._news.wait(), 1)
+            async with asyncio.timeout(1):
+                await self._news.wait()
             await asyncio.sleep(GATHER_SECONDS)
         self._news.clear()
         outcomes, self._outcomes = self._outcomes, []

@@ -3,6 +3,7 @@
 import json
 import urllib.request
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -104,9 +105,12 @@ def message_content(content: Content, prepared: list[Prepared], detail: str | No
         if isinstance(part, Text):
             parts.append({"type": "text", "text": part.text})
         else:
-            image = next(remaining)
-            # Base64 needs no escaping, so orjson is spared the scan.
-            url = b'"data:%b;base64,%b"' % (image.media_type.encode(), pybase64.b64encode(image.data))
-            source = {"url": orjson.Fragment(url), **({"detail": detail} if detail else {})}
+            source = {"url": _data_url(next(remaining)), **({"detail": detail} if detail else {})}
             parts.append({"type": "image_url", "image_url": source})
     return parts
+
+
+@lru_cache(maxsize=16)
+def _data_url(image: Prepared) -> orjson.Fragment:
+    """Base64 needs no escaping, so orjson is spared the scan."""
+    return orjson.Fragment(b'"data:%b;base64,%b"' % (image.media_type.encode(), pybase64.b64encode(image.data)))
