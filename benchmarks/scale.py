@@ -48,8 +48,8 @@ def load_pairs(workspace: Path, pairs: int) -> None:
         copy (
             select 'p' || n as id, 'task-' || n // 2 % 4 as task, 'question ' || n // 2 as prompt,
                 'source-' || n % 7 as source,
-                'a' || n || repeat(' word', (hash(n) % 90)::int) as response_a, 'b' || n || repeat(' word', 45)
-                    as response_b,
+                'a' || n || repeat(' word', (hash(n) % 90)::int) as response_a,
+                'b' || n || repeat(' word', 45) as response_b,
                 'model-' || n % 5 as model_a, 'model-' || n % 3 as model_b, ['A', 'B'][n % 2 + 1] as label
             from range({pairs}) as pairs(n)
         ) to '{file}'""")
@@ -59,7 +59,6 @@ def load_pairs(workspace: Path, pairs: int) -> None:
 def make_lake(workspace: Path, pairs: int) -> None:
     load_pairs(workspace, pairs)
     lake = Workspace(workspace).lake
-    run = lake.next_run()
     shared = (
         "'big' as dataset, 'v1' as judge_version, md5(call_id::text) as call_key, 'overall' as criterion, "
         "'call' as origin"
@@ -71,14 +70,16 @@ def make_lake(workspace: Path, pairs: int) -> None:
             900 as input_tokens, 250 as output_tokens, false as input_truncated,
             null as cause, null as thinking, null as served_model, null as conversions""",
     }
-    with snapshot(lake) as con:
-        for number, (table, own) in itertools.product(range(JUDGE_COUNT), values.items()):
-            append_query(
-                con, lake, table, run, f"select *, {shared}, {own} from ({readings(pairs, range(number, number + 1))})"
-            )
+    # One judgment in twenty is written twice, so that there is something to deduplicate.
+    for tables, which in (([JUDGMENTS], "hash(call_id, 3) % 20 = 0"), ([JUDGMENTS, CALLS], "true")):
+        run = lake.next_run()
+        with snapshot(lake) as con:
+            for number, table in itertools.product(range(JUDGE_COUNT), tables):
+                rows = readings(pairs, range(number, number + 1))
+                append_query(con, lake, table, run, f"select *, {shared}, {values[table]} from ({rows}) where {which}")
+        lake.mark(run, "benchmark")
     judge = {"judge_version": "v1", "kind": "openai", "mode": "pairwise", "settings": "{}", "criteria": "[]"}
-    lake.append(JUDGES, run, [{**judge, "judge": f"judge-{number}"} for number in range(JUDGE_COUNT)])
-    lake.mark(run, "benchmark")
+    lake.commit("benchmark", {JUDGES: [{**judge, "judge": f"judge-{number}"} for number in range(JUDGE_COUNT)]})
 
 
 def timed(query: str, parameters: object = None) -> float:

@@ -4,14 +4,18 @@ import json
 import shutil
 from urllib.parse import unquote
 
+import duckdb
 import huggingface_hub.constants
 import huggingface_hub.hf_api
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from aiohttp import web
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from judgelake.lake.schema import FORMAT_VERSION, TABLES
+from judgelake.lake.current import all_current_rows, current_rows, fetch
+from judgelake.lake.schema import FORMAT_VERSION, SETTINGS, TABLES
 from judgelake.lake.store import Lake
 from tests.support.project import ROOT, Project, picture, text_pairs, verdict_rows
 
@@ -31,6 +35,27 @@ def judged(project):
 
 def everything(project):
     return {name: project.lake(f"from lake.{name} order by all") for name in TABLES}
+
+
+@given(
+    st.lists(st.tuples(st.sampled_from(["a", "b", None]), st.integers(0, 2), st.booleans()), min_size=1, max_size=12),
+    st.randoms(),
+)
+@settings(max_examples=40)
+def test_the_newest_row_of_a_grain_is_current_however_it_is_read(writes, random):
+    rows = [
+        {"name": name, "value": str(n), "run": run, "seq": n, "retracted": retracted}
+        for n, (name, run, retracted) in enumerate(writes)
+    ]
+    newest = {row["name"]: row for row in sorted(rows, key=lambda row: (row["run"], row["seq"]))}
+    expected = sorted(row["value"] for row in newest.values() if not row["retracted"])
+    # An interrupted compaction leaves copies.
+    rows += random.choices(rows, k=2)
+    random.shuffle(rows)
+    with duckdb.connect() as con:
+        con.from_arrow(pa.Table.from_pylist(rows, SETTINGS.schema)).create("saved")
+        for query in (current_rows, all_current_rows):
+            assert sorted(row["value"] for row in fetch(con, query(SETTINGS, "saved"))) == expected
 
 
 def test_ingesting_twice_changes_nothing(judged):

@@ -1,6 +1,9 @@
-{#- DuckDB's own count_if is null over no rows, and is a 128-bit integer that Parquet cannot hold. -#}
+{#-
+  DuckDB's own count_if is null over no rows, and is a 128-bit integer that Parquet cannot hold.
+  A `filter` clause is slower.
+-#}
 {% macro count_where(condition) -%}
-    count(*) filter (where {{ condition }})
+    count(if({{ condition }}, 1, null))
 {%- endmacro %}
 
 {% macro total(column) -%}
@@ -14,8 +17,9 @@
 
 {#- The status of something made of several readings: not applicable, else not attempted, else unusable. -#}
 {% macro worst_status(status) -%}
-    arg_min({{ status }}, list_position(['unsupported', 'error', 'refused', 'truncated', 'unparseable', 'ok'],
-        {{ status }}))
+    arg_min(
+        {{ status }}, list_position(['unsupported', 'error', 'refused', 'truncated', 'unparseable', 'ok'], {{ status }})
+    )
 {%- endmacro %}
 
 {#- What a vote earns when `lead` more votes are right than wrong: an even split 0.5, and no vote 0. -#}

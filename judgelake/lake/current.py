@@ -11,11 +11,15 @@ import duckdb
 import pyarrow as pa
 
 from judgelake.errors import JudgelakeError
-from judgelake.lake.schema import TABLES, Table
+from judgelake.lake.schema import JUDGES, TABLES, Table
 from judgelake.lake.store import Lake, group_rows, run_id
 
 Connection = duckdb.DuckDBPyConnection
 MEMORY_VARIABLE = "JUDGELAKE_MEMORY_LIMIT"
+_JUDGE_VERSIONS = """
+    create or replace view lake.judge_versions as
+    select *, row_number() over (partition by judge order by run desc) - 1 as versions_ago from lake.judges;
+    create or replace view lake.current_judges as from lake.judge_versions where versions_ago = 0"""
 
 
 def literal(text: str) -> str:
@@ -47,7 +51,17 @@ def current_rows(table: Table, source: str) -> str:
         where newest = 1 and not retracted"""
 
 
-def attach(con: Connection, lake: Lake, tables: Collection[Table] = ()) -> None:
+def all_current_rows(table: Table, source: str) -> str:
+    """The same rows, sorting only those whose grain may repeat. Quicker for a whole table, slower for a part."""
+    key = f"hash({', '.join(table.grain)})"
+    return f"""
+        with repeated as materialized (select {key} as key from {source} group by all having count(*) > 1)
+        select * exclude (retracted) from {source} anti join repeated on repeated.key = {key} where not retracted
+        union all
+        ({current_rows(table, f"(from {source} semi join repeated on repeated.key = {key})")})"""
+
+
+def attach(con: Connection, lake: Lake, tables: Collection[Table] = (), read_whole: Collection[Table] = ()) -> None:
     """Create `lake.<table>` (current rows) and `history.<table>` (all rows) over the files there now."""
     if not lake.is_local and not con.filesystem_is_registered("s3"):
         con.register_filesystem(lake.fs)
@@ -57,7 +71,10 @@ def attach(con: Connection, lake: Lake, tables: Collection[Table] = ()) -> None:
         paths = [f"{lake.url}/{table.name}/{name}" for name in lake.files(table, runs)]
         source = read_parquet(paths) if paths else empty_relation(con, table.schema)
         con.execute(f"create or replace view history.{table.name} as select * from {source}")
-        con.execute(f"create or replace view lake.{table.name} as {current_rows(table, f'history.{table.name}')}")
+        rows = (all_current_rows if table in read_whole else current_rows)(table, f"history.{table.name}")
+        con.execute(f"create or replace view lake.{table.name} as {rows}")
+        if table is JUDGES:
+            con.execute(_JUDGE_VERSIONS)
 
 
 @contextmanager

@@ -18,10 +18,7 @@ def contents(
 ) -> tuple[Content, dict[str, Content]]:
     found = []
     with snapshot(lake, tables=(PROMPTS, RESPONSES)) as con:
-        for table, key, ids in (
-            (PROMPTS, "prompt_id", [prompt_id]),
-            (RESPONSES, "response_id", response_ids),
-        ):
+        for table, key, ids in ((PROMPTS, "prompt_id", [prompt_id]), (RESPONSES, "response_id", response_ids)):
             rows = _current(table, f"dataset = {literal(dataset)} and {key} in ({', '.join(map(literal, ids))})")
             found.append(
                 {

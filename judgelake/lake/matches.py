@@ -39,8 +39,8 @@ def votes(con: Connection, dataset: str, judge: str, version: str) -> dict[str, 
         from lake.judgments join lake.pairs using (dataset, pair_id)
         where dataset = ? and judge = ? and judge_version = ? and role = 'match'
         group by all
-        having criterion != '{OVERALL}' or (count(distinct shown_order) = 2 and bool_and(status not in ('error',
-            'unsupported')))"""
+        having criterion != '{OVERALL}'
+            or (count(distinct shown_order) = 2 and bool_and(status not in ('error', 'unsupported')))"""
     found: dict[str, dict[str, Votes]] = defaultdict(dict)
     for row in stream(con, query, [dataset, judge, version]):
         found[row["pair_id"]][row["criterion"]] = Votes(row["winners"])

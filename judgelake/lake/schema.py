@@ -6,6 +6,8 @@ from functools import cached_property
 import pyarrow as pa
 
 FORMAT_VERSION = 1
+# The kind, and the one version, of a judge whose readings come from files.
+IMPORTED = "imported"
 
 TEXT, INT, BIGINT, FLOAT, FLAG = pa.string(), pa.int32(), pa.int64(), pa.float64(), pa.bool_()
 NAMES = pa.list_(TEXT)
@@ -164,9 +166,7 @@ MATCHES = Table(
     grouped=True,
 )
 REPORTED_SCORES = Table(
-    "reported_scores",
-    {"dataset": TEXT, **_JUDGE, "subset": TEXT},
-    {"benchmark": TEXT, "value": FLOAT},
+    "reported_scores", {"dataset": TEXT, **_JUDGE, "subset": TEXT}, {"benchmark": TEXT, "value": FLOAT}
 )
 
 # Files are listed in this order, the reverse of the order they are written in, so that a snapshot

@@ -29,15 +29,7 @@ def build(workspace: Workspace, extra: Sequence[str] = ("--exclude-resource-type
         *(sys.executable, "-P", "-c", "from dbt.cli.main import cli; cli()", "build"),
         *("--project-dir", str(PROJECT), "--profiles-dir", str(PROJECT)),
         *("--target-path", str(folder / "target"), "--log-path", str(folder)),
-        *(
-            "--quiet",
-            "--no-use-colors",
-            "--no-version-check",
-            "--log-level-file",
-            "info",
-            "--no-write-json",
-            *extra,
-        ),
+        *("--quiet", "--no-use-colors", "--no-version-check", "--log-level-file", "info", "--no-write-json", *extra),
     ]
     with filelock.FileLock(folder / "lock"):
         shutil.rmtree(scratch, ignore_errors=True)

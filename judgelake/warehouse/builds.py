@@ -34,8 +34,7 @@ def replace_text(path: Path, text: str) -> None:
 
 def publish(warehouse: Path, folder: Path, details: dict[str, Any]) -> None:
     replace_text(
-        folder / "build.json",
-        json.dumps({"built_at": datetime.now(UTC).isoformat(timespec="seconds"), **details}),
+        folder / "build.json", json.dumps({"built_at": datetime.now(UTC).isoformat(timespec="seconds"), **details})
     )
     replace_text(warehouse / POINTER, folder.name)
     earlier = sorted(path for path in folder.parent.iterdir() if path.name < folder.name)

@@ -10,6 +10,7 @@ from typing import Any
 from dbt.adapters.duckdb.plugins import BasePlugin
 
 from judgelake.lake.current import Connection, attach, literal
+from judgelake.lake.schema import CALLS, JUDGMENTS
 from judgelake.settings import Settings
 from judgelake.warehouse import builds
 from judgelake.warehouse.build import SCRATCH_VARIABLE
@@ -27,7 +28,7 @@ class Plugin(BasePlugin):
     def configure_connection(self, conn: Connection) -> None:
         warehouse = self._workspace.warehouse
         state = lake_state(self._workspace.lake)
-        attach(conn, self._workspace.lake)
+        attach(conn, self._workspace.lake, read_whole=(CALLS, JUDGMENTS))
         defaults = ", ".join(f"({literal(k)}, {literal(json.dumps(v))})" for k, v in Settings().numbers().items())
         conn.execute(f"""
             create or replace view lake.settings_or_defaults as

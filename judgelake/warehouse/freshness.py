@@ -28,7 +28,4 @@ def is_stale(workspace: Workspace) -> bool:
         built = details(Warehouse(workspace.root)) or {}
     except NotBuilt:
         return True
-    return (built.get("lake_state"), built.get("project_state")) != (
-        lake_state(workspace.lake),
-        project_state(),
-    )
+    return (built.get("lake_state"), built.get("project_state")) != (lake_state(workspace.lake), project_state())

@@ -1,11 +1,10 @@
 with judges as (
-    select * from {{ source("lake", "judges") }}
+    select * from {{ source("lake", "judge_versions") }}
 ),
 
 versions as (
     select
         *,
-        row_number() over (partition by judge order by run desc) - 1 as versions_ago,
         nullif(json_extract_string(settings, '$.version'), '') as version_name
     from judges
 )

@@ -9,7 +9,7 @@ sources:
       - name: responses
       - name: pairs
       - name: human_ratings
-      - name: judges
+      - name: judge_versions
       - name: settings_or_defaults
       - name: calls
       - name: judgments
