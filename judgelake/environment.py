@@ -1,4 +1,4 @@
-"""Variables that keep Ray, dbt, Great Expectations and Streamlit from calling out."""
+"""Variables that keep Ray, dbt, Great Expectations and Streamlit from calling out, and suit Ray to this job."""
 
 import os
 from pathlib import Path
@@ -13,6 +13,8 @@ QUIET = {
     "RAY_GRAFANA_HOST": "DISABLED",
     # Under `uv run`, Ray would upload the working directory and build a second environment.
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+    # At Ray's usual low priority, a worker's replies wait behind whatever else is running.
+    "RAY_worker_niceness": "0",
     "DO_NOT_TRACK": "1",
     "DBT_SEND_ANONYMOUS_USAGE_STATS": "false",
     "GX_ANALYTICS_ENABLED": "false",

@@ -51,8 +51,6 @@ def _start_local(folder: Path) -> None:
     home = {"HOME": str(make_ray_home(folder / "home")), USER_HOME: str(Path.home())}
     # Packages installed with `pip --user` are found through HOME, and so is Ray's token.
     os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))
-    # Ray gives workers a low priority, which leaves replies waiting behind whatever else is running.
-    os.environ.setdefault("RAY_worker_niceness", "0")  # noqa: SIM112
     with _environment({**home, "PYTHONUSERBASE": site.getuserbase()}):
         ray.init("local", include_dashboard=False, object_store_memory=2**28, _temp_dir=str(folder), **_QUIETLY)
 

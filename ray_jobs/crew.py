@@ -12,6 +12,7 @@ from judgelake.judges.judge import Judge
 from ray_jobs import cluster
 from ray_jobs.jobs import Job, Outcome, Report
 
+# For each worker, since a lost node takes all of its workers with it.
 MAX_DEATHS = 5
 PLACEMENT_SECONDS = 300
 # A live worker reports every second, unless a judge's own code holds its interpreter.
@@ -42,7 +43,6 @@ class Crew:
         self.ready: list[Member] = []
         self.place = place
         self._start = (judge, lake_url, run, site)
-        self._deaths = 0
         self._keepers: list[asyncio.Task[None]] = []
 
     def begin(self, listener: Listener) -> None:
@@ -90,12 +90,11 @@ class Crew:
     async def _keep(self, number: int) -> None:
         import ray
 
-        while self._deaths <= MAX_DEATHS:
+        for _ in range(MAX_DEATHS + 1):
             member = Member(cluster.new_worker(self.place, number))
             try:
                 await self._serve(member)
             except (TimeoutError, _ray_error()) as error:
-                self._deaths += 1
                 self._bury(member)
                 reason = " ".join(str(error).split())[-300:] or "it stopped answering"
             except Exception as error:

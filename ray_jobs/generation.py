@@ -149,11 +149,7 @@ def generating(
             run.register(con, [judge])
         problems = [
             Problem(
-                dataset,
-                row["prompt_id"],
-                row["task"],
-                from_parts(row["content"]),
-                from_parts(row["reference"]).text,
+                dataset, row["prompt_id"], row["task"], from_parts(row["content"]), from_parts(row["reference"]).text
             )
             for row in rows
             if not selection.tasks or row["task"] in selection.tasks

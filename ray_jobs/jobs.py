@@ -83,9 +83,7 @@ def reading_rows(
         if slot.mode == "pairwise":
             row.update(pair_id=slot.subject_id, shown_order=slot.shown_order, verdict=reading.value)
             row.update(
-                confidence=reading.confidence,
-                score_first=reading.score_first,
-                score_second=reading.score_second,
+                confidence=reading.confidence, score_first=reading.score_first, score_second=reading.score_second
             )
         elif slot.mode == "pointwise":
             question = question_name(slot.criterion, slot.step)

@@ -45,11 +45,7 @@ def add_budget(parser: argparse.ArgumentParser) -> None:
 
 def add_judging(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--judge",
-        action="extend",
-        nargs="+",
-        metavar="NAME",
-        help="repeatable; default: all in judgelake.toml",
+        "--judge", action="extend", nargs="+", metavar="NAME", help="repeatable; default: all in judgelake.toml"
     )
     parser.add_argument("--samples", type=positive, metavar="K", help="samples per order (default 1)")
     parser.add_argument("--limit", type=positive, metavar="N", help="only a fixed random N pairs or prompts")

@@ -159,8 +159,9 @@ class Plan:
                 qualify row_number() over (
                     partition by call_key order by outcome != 'error' desc, run desc, seq desc) = 1
             ),
-            saved as (select distinct call_key, call_id, outcome, reply from history.calls semi join best
-                using (call_id))
+            saved as (
+                select distinct call_key, call_id, outcome, reply from history.calls semi join best using (call_id)
+            )
             select {_SLOT_COLUMNS}, call_id, coalesce(outcome, 'unsupported') as outcome, reply
             from {name}_served as slots left join saved using (call_key)
             where slots.call_key is null or call_id is not null"""

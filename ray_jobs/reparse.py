@@ -8,7 +8,7 @@ from judgelake.errors import InputError, say, suggest
 from judgelake.judges.registry import BUILT_IN
 from judgelake.lake import locks
 from judgelake.lake.current import Connection, scalar, snapshot, stream
-from judgelake.lake.schema import JUDGMENTS
+from judgelake.lake.schema import IMPORTED, JUDGMENTS
 from judgelake.lake.store import Lake
 from judgelake.replies.verdicts import read_verdict
 from judgelake.tables import printable
@@ -28,12 +28,12 @@ _SAMPLES = """
 
 def reparse(workspace: Workspace, names: Sequence[str]) -> None:
     with snapshot(workspace.lake) as con:
-        kinds = dict(con.execute("select judge, arg_max(kind, run) from lake.judges group by all").fetchall())
+        kinds = dict(con.execute("select judge, kind from lake.current_judges").fetchall())
         for name in names:
             if name not in kinds:
                 raise InputError(f'the lake has no judge "{name}". {suggest(name, kinds)}')
         for name in names or sorted(kinds):
-            if kinds[name] == "imported":
+            if kinds[name] == IMPORTED:
                 report = f"{_reparse_imported(con, workspace.lake, name):,} readings changed"
             elif name in workspace.settings.judges or name in BUILT_IN:
                 report = f"{_reparse_own(con, workspace, name):,} replies read again"

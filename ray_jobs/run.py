@@ -21,7 +21,7 @@ from judgelake.judges.protocol import Reply
 from judgelake.judges.rubric import PROMPT_VERSION
 from judgelake.lake import locks, saved_settings
 from judgelake.lake.current import Connection, fetch
-from judgelake.lake.schema import JUDGES
+from judgelake.lake.schema import IMPORTED, JUDGES
 from judgelake.tables import printable
 from judgelake.workspace import Workspace
 from ray_jobs import cluster
@@ -61,10 +61,9 @@ class Run:
 
     def register(self, con: Connection, judges: Sequence[Judge]) -> None:
         """Make these the current versions of their judges."""
-        latest = "from lake.judges qualify row_number() over (partition by judge order by run desc) = 1"
-        current = {row["judge"]: row for row in fetch(con, latest)}
+        current = {row["judge"]: row for row in fetch(con, "from lake.current_judges")}
         for judge in judges:
-            if current.get(judge.name, {}).get("kind") == "imported":
+            if current.get(judge.name, {}).get("kind") == IMPORTED:
                 raise InputError(f'"{judge.name}" is the name of an imported judge. Give this one another name.')
         changed = [j.row() for j in judges if not j.row().items() <= current.get(j.name, {}).items()]
         self.lake.commit(self._command, {JUDGES: changed})

@@ -12,23 +12,22 @@ from judgelake.tables import aligned
 
 MANY_FILES = 500
 _DATASETS = """
-    select dataset, count(*) filter (kind = 'prompt'), count(*) filter (kind = 'pair'), count(label), count(*)
-        filter (kind = 'candidate')
+    select dataset, count(*) filter (kind = 'prompt'), count(*) filter (kind = 'pair'), count(label),
+        count(*) filter (kind = 'candidate')
     from (
         select dataset, 'prompt' as kind, null as label from lake.prompts
         union all select dataset, 'pair', label from lake.pairs where role != 'match'
         union all select dataset, role, null from lake.responses
     ) group by all order by all"""
-_CURRENT = "(from lake.judges qualify row_number() over (partition by judge order by run desc) = 1)"
 _READINGS = f"""
     select dataset, judge, {", ".join(f"count(*) filter (status = '{status}')" for status in STATUSES)} from (
         select dataset, judge, judge_version, status from lake.judgments where criterion = 'overall'
         union all select dataset, judge, judge_version, status from lake.scores
         union all select dataset, judge, judge_version, status from lake.choices
-    ) semi join {_CURRENT} using (judge, judge_version) group by all order by all"""
+    ) semi join lake.current_judges using (judge, judge_version) group by all order by all"""
 _SPEND = """
-    select judge, count(*), sum(cost_usd), count(*) filter (outcome not in ('error', 'unsupported')
-        and cost_usd is null)
+    select judge, count(*), sum(cost_usd),
+        count(*) filter (outcome not in ('error', 'unsupported') and cost_usd is null)
     from lake.calls group by all order by all"""
 _FAILURES = """
     select judge, coalesce(cause, 'imported'), count(*), left(arg_max(reply, (run, seq)), 100)
@@ -84,7 +83,7 @@ def _progress(con: Connection, lake: Lake) -> list[tuple[str, str, int, int]]:
             where judge in (select judge from lake.judges where fingerprint is not null) group by all""").fetchall()
     }
     rows = []
-    for judge in fetch(con, f"from {_CURRENT} order by judge"):
+    for judge in fetch(con, "from lake.current_judges order by judge"):
         if judge["judge"] in planned:
             run, calls = planned[judge["judge"]]
             done = min(ended.get((judge["judge"], run), 0), calls)

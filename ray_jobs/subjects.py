@@ -60,10 +60,7 @@ class Subjects:
                 and (len($tasks::text[]) = 0 or list_contains($tasks::text[], task))""",
             wanted,
         )
-        con.execute(
-            "create or replace table wanted_pairs as select unnest(?::text[]) as pair_id",
-            [selection.pair_ids],
-        )
+        con.execute("create or replace table wanted_pairs as select unnest(?::text[]) as pair_id", [selection.pair_ids])
         which = "role != 'match'" if selection.pair_ids is None else "pair_id in (from wanted_pairs)"
         which += " and label is null" if selection.unlabelled else ""
         con.execute(f"""

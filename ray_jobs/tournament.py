@@ -46,11 +46,7 @@ class Knockout:
         for (a, b), cast in zip(self.meetings(), votes, strict=True):
             pair_id, share = self.pool.pair_id(a, b, "match"), cast.share(a)
             winners.append(a if share > 0.5 or (share == 0.5 and coin(self.seed, pair_id)) else b)
-            result = {
-                "winner_id": winners[-1].id,
-                "by_coin": share == 0.5,
-                "is_final": len(self.standing) == 2,
-            }
+            result = {"winner_id": winners[-1].id, "by_coin": share == 0.5, "is_final": len(self.standing) == 2}
             self.played.append({"round": number, "pair_id": pair_id, **result})
         self.standing = [*self.standing[: self._byes()], *winners]
 
@@ -81,10 +77,7 @@ def play(
         for judge in judges:
             if style == "knockout":
                 _knock_out(
-                    run,
-                    judge,
-                    [Knockout(pool, _draw(pool, needed, seed), seed) for pool in large],
-                    selection.samples,
+                    run, judge, [Knockout(pool, _draw(pool, needed, seed), seed) for pool in large], selection.samples
                 )
             else:
                 _judge(
@@ -149,11 +142,7 @@ def _save(run: runs.Run, judge: Judge, finished: Sequence[Knockout]) -> None:
             "judge": judge.name,
             "judge_version": judge.version,
         }
-        shared_values = {
-            "n": len(one.entrants),
-            "seed": one.seed,
-            "entrants": [entrant.id for entrant in one.entrants],
-        }
+        shared_values = {"n": len(one.entrants), "seed": one.seed, "entrants": [entrant.id for entrant in one.entrants]}
         own = [{**shared, **shared_values, **match} for match in one.played]
         rows += own if any(_row_key(row) not in saved for row in own) else []
     run.lake.commit("tournament", {MATCHES: rows})

@@ -99,10 +99,5 @@ def _row(generator: Generator, node: Node, value: float, shape: Shape) -> dict[s
         return derived_id(node.problem.prompt_id, generator.judge.fingerprint, steps) if steps else None
 
     metadata = canonical({"is_final": node.is_final, "rollouts": 0 if node.is_final else shape.rollouts})
-    values = {
-        "parent_id": node_id(node.steps[:-1]),
-        "call_id": node.call_id,
-        "quality": value,
-        "metadata": metadata,
-    }
+    values = {"parent_id": node_id(node.steps[:-1]), "call_id": node.call_id, "quality": value, "metadata": metadata}
     return generator.response(node.problem, node_id(node.steps) or "", node.steps[-1], "step", **values)

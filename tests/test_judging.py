@@ -8,6 +8,7 @@ from collections import Counter
 import pytest
 
 from judgelake.lake import locks
+from ray_jobs import crew
 from tests.support.project import picture, text_pairs, wait_until
 from tests.support.servers import completion, prefers_good, refusal
 
@@ -101,7 +102,7 @@ def test_a_missing_key_or_price_stops_before_any_call(project, server, monkeypat
 
 
 def test_temporary_failures_retry_and_only_errors_are_redone(project, server):
-    prepare(project, server, timeout=1)
+    prepare(project, server, timeout=3)
     failing(
         server,
         lambda: refusal(500),
@@ -111,7 +112,7 @@ def test_temporary_failures_retry_and_only_errors_are_redone(project, server):
         lambda: completion('{"better_response": "A"}', "length"),
         lambda: refusal(400, code="content_filter"),
     )
-    server.delay = lambda seen: 2 if len(server.seen) == 9 else 0
+    server.delay = lambda seen: 6 if len(server.seen) == 9 else 0
     assert "1 calls failed" in project("judge", code=1).err
     statuses = Counter(row["status"] for row in project.lake("from lake.judgments"))
     assert statuses == {"ok": 16, "error": 1, "unparseable": 1, "truncated": 1, "refused": 1} and len(server.seen) == 23
@@ -180,6 +181,32 @@ def test_a_killed_run_resumes_and_repeats_little(project, server, number):
     project("judge")
     assert project.count(RIGHT) == 200 and len(server.seen) - 200 <= allowed < 130
     assert "Traceback" not in output and process.returncode == (130 if number == signal.SIGINT else -number)
+
+
+FRAGILE_JUDGE = """
+import asyncio, os, pathlib, signal
+
+async def judge(prompt, a, b):
+    workers = pathlib.Path(__file__).with_name("workers")
+    (workers / str(os.getpid())).touch()
+    pids = [int(path.name) for path in workers.iterdir()]
+    if len(pids) == 2:
+        for pid in sorted(pids, key=lambda pid: pid == os.getpid()):
+            os.kill(pid, signal.SIGKILL)
+    # Slow until both of the first workers are there to die.
+    await asyncio.sleep(1 if len(pids) == 1 else 0)
+    return "A" if "good" in a.text else "B"
+"""
+
+
+def test_workers_that_die_together_are_all_replaced(project, monkeypatch):
+    monkeypatch.setattr(crew, "MAX_DEATHS", 1)
+    project.write("workspace/fragile.py", FRAGILE_JUDGE)
+    (project.root / "workers").mkdir()
+    project.load("d", pairs=text_pairs(100))
+    project.configure({"j": {"kind": "python", "callable": "fragile:judge", "workers": 2, "concurrency": 4}})
+    project("judge")
+    assert project.count(RIGHT) == 200 and len(list((project.root / "workers").iterdir())) > 2
 
 
 def test_a_lake_that_cannot_be_written_stops_the_spending(project, server):
