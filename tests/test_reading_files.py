@@ -6,6 +6,7 @@ import gzip
 import io
 import json
 
+import numpy as np
 import openpyxl
 import PIL.Image
 import pyarrow as pa
@@ -183,17 +184,22 @@ def test_numbers(project, separator, values, flags, expected):
         assert [row["score"] for row in project.lake(query)] == expected
 
 
-def test_chat_messages(project):
+@pytest.mark.parametrize(
+    ("name", "written"),
+    [("d.jsonl", list), ("d.csv", json.dumps), ("d.csv", str), ("d.csv", lambda turns: str(np.array(turns)))],
+    ids=["json", "json in csv", "a list from pandas", "an array from pandas"],
+)
+def test_chat_messages(project, name, written):
     def chat(*texts):
-        return [{"role": ("user", "assistant")[turn % 2], "content": text} for turn, text in enumerate(texts)]
+        return written([{"role": ("user", "assistant")[turn % 2], "content": text} for turn, text in enumerate(texts)])
 
     rows = [
-        {"id": "1", "prompt": "hi", "chosen": chat("hi", "hello"), "rejected": chat("hi", "go away")},
+        {"id": "1", "prompt": "hi", "chosen": chat("hi", "hello"), "rejected": chat("hi", "it's {a} {b}")},
         {"id": "2", "chosen": chat("hi", "yo", "sum?", "4"), "rejected": chat("hi", "yo", "sum?", "5")},
     ]
-    project.load("d", pairs=rows)
+    project("ingest", project.write(name, rows))
     assert read_back(project) == [
-        ["1", "hi", "hello", "go away", "A"],
+        ["1", "hi", "hello", "it's {a} {b}", "A"],
         ["2", "User: hi|Assistant: yo|User: sum?", "4", "5", "A"],
     ]
 

@@ -1,5 +1,6 @@
 """Prompts and responses as files hold them: text, lists of parts, or chat messages."""
 
+import ast
 import json
 import re
 from collections.abc import Sequence
@@ -15,6 +16,8 @@ from judgelake.content import Content, Image, Text, text_content
 
 _ROLES = {"human": "user", "gpt": "assistant", "model": "assistant", "bot": "assistant"}
 _MARKER = re.compile(r"<image_\d+>")
+_MESSAGES = re.compile(r"""\[\s*\{\s*(["'])(?:role|content|from)\1""")
+_STRING_OR_GAP = re.compile(r"""('(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?)|(?<=\})\s+(?=\{)""")
 
 
 @dataclass(frozen=True)
@@ -31,9 +34,8 @@ class ContentReader:
     def turns(self, row: Row, name: str) -> list[Turn] | None:
         """The messages in a column, or None if it holds something else."""
         value = row.get(name)
-        if isinstance(value, str) and re.match(r'\[\s*\{\s*"(role|content|from)"', value):
-            with suppress(ValueError, RecursionError):  # A CSV cell can hold messages only as JSON.
-                value = json.loads(value)
+        if isinstance(value, str):
+            value = _messages_in_cell(value)
         messages = [value] if isinstance(value, dict) else value
         if not (isinstance(messages, list) and messages and all(map(_is_message, messages))):
             return None
@@ -83,6 +85,16 @@ class ContentReader:
         if turns := self.turns(row, name):
             return flattened(turns)
         return None if _is_missing(row.get(name)) else self.parts(row.get(name), name)
+
+
+def _messages_in_cell(text: str) -> Any:
+    """A CSV cell holds messages as JSON or, from pandas, as a printed list or array. An array has no commas."""
+    if opening := _MESSAGES.match(text):
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            if opening[1] == '"':
+                return json.loads(text)
+            return ast.literal_eval(_STRING_OR_GAP.sub(lambda found: found[1] or ", ", text))
+    return text
 
 
 def _is_message(item: Any) -> bool:

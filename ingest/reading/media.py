@@ -79,10 +79,7 @@ class Media:
 
         def decoded() -> Iterator[Any]:
             # A playlist could otherwise pull in other files or addresses.
-            with (
-                path.open("rb") as file,
-                av.open(file, container_options={"protocol_whitelist": "none"}) as video,
-            ):
+            with path.open("rb") as file, av.open(file, container_options={"protocol_whitelist": "none"}) as video:
                 yield from video.decode(video=0)
 
         try:

@@ -100,10 +100,7 @@ def _sheets(path: Path, plain: Path, name: str, scorer: Scorer) -> list[Source]:
 
     sources = [
         Source(
-            path,
-            f"{name}, sheet {sheet}" if len(headers) > 1 else name,
-            headers[sheet].names,
-            partial(records, sheet),
+            path, f"{name}, sheet {sheet}" if len(headers) > 1 else name, headers[sheet].names, partial(records, sheet)
         )
         for sheet in chosen
     ]
