@@ -51,13 +51,7 @@ def _controls(queue: Queue, item: Item, progress: Progress) -> None:
         # A second press meant for the last item must not rate this one. Keys show in the page, hence the hash.
         key = digest(number, item.pair_id, item.response_id, progress.done)
         column.button(
-            label,
-            key,
-            on_click=_saving,
-            args=(action, None),
-            shortcut=str(number),
-            width="stretch",
-            wrap=True,
+            label, key, on_click=_saving, args=(action, None), shortcut=str(number), width="stretch", wrap=True
         )
 
 

@@ -38,9 +38,7 @@ def answer(data: Data, scope: str, margin: float) -> Answer:
             else "No judge covers 95% of these labelled pairs. Finish a run with `judgelake judge`, or choose one task."
         )
         return Answer(
-            "Cannot tell yet.",
-            reason,
-            {"For comparison": list(_yardsticks(data, scope, baselines)), **context},
+            "Cannot tell yet.", reason, {"For comparison": list(_yardsticks(data, scope, baselines)), **context}
         )
 
     best = next(contenders.itertuples())
@@ -74,8 +72,8 @@ def _measured(row: Any) -> str:
 def _comparisons(data: Data, scope: str, judge: str) -> dict[str, Any]:
     """This judge against each other one. `lead` is in its favour."""
     found = data.sql(
-        """select if(judge_a = $judge, judge_b, judge_a) as rival, if(judge_a = $judge, difference, -difference)
-            as lead,
+        """select if(judge_a = $judge, judge_b, judge_a) as rival,
+            if(judge_a = $judge, difference, -difference) as lead,
             if(judge_a = $judge, ci_high, -ci_low) as lead_at_most, p_adjusted, more_pairs_needed
         from mart_scope_comparison where dataset = $dataset and scope = $scope and $judge in (judge_a, judge_b)""",
         scope=scope,

@@ -75,19 +75,12 @@ def curves(data: Data, frame: pd.DataFrame, x: str, y: str, titles: tuple[str, s
     marks = _by_judge(data, frame, legend=True)
     ticks = {"values": sorted({int(value) for value in frame[x]})} if whole_x else {}
     base = alt.Chart(frame).encode(
-        x=alt.X(
-            f"{x}:Q",
-            title=titles[0],
-            axis=_axis(x, **ticks),
-            scale=alt.Scale(zero=False, padding=16, nice=False),
-        ),
+        x=alt.X(f"{x}:Q", title=titles[0], axis=_axis(x, **ticks), scale=alt.Scale(zero=False, padding=16, nice=False)),
         color=marks["color"],
     )
     along: dict[str, Any] = {"scale": alt.Scale(zero=False), "axis": _axis(y), "title": titles[1]}
     points = base.mark_point(filled=True, size=70, opacity=1).encode(
-        y=alt.Y(f"{y}:Q", **along),
-        shape=marks["shape"],
-        tooltip=_tooltips(frame, "judge", x, y, "ci_low", "ci_high"),
+        y=alt.Y(f"{y}:Q", **along), shape=marks["shape"], tooltip=_tooltips(frame, "judge", x, y, "ci_low", "ci_high")
     )
     layers = [points, base.mark_line().encode(y=f"{y}:Q")]
     if "ci_low" in frame:
@@ -120,10 +113,7 @@ def grid(frame: pd.DataFrame, x: str, y: str, value: str, rows: Sequence[str], d
             title=None,
             sort=list(rows) if set(frame[x]) <= set(rows) else "ascending",
             axis=alt.Axis(
-                orient="top",
-                labelAngle=-45 if crowded else 0,
-                labelLimit=200 if crowded else 110,
-                labelOverlap=False,
+                orient="top", labelAngle=-45 if crowded else 0, labelLimit=200 if crowded else 110, labelOverlap=False
             ),
         ),
         y=alt.Y(f"{y}:N", title=None, sort=list(rows), axis=alt.Axis(**_NAMES)),
@@ -135,8 +125,7 @@ def grid(frame: pd.DataFrame, x: str, y: str, value: str, rows: Sequence[str], d
     layers = [
         known.mark_rect(stroke="#8884").encode(color=alt.Color(f"{value}:Q", scale=scale, legend=None)),
         known.mark_text(fontSize=10 if crowded else 12).encode(
-            text=alt.Text(f"{value}:Q", format=shown),
-            color=alt.condition(dark, alt.value("white"), alt.value("black")),
+            text=alt.Text(f"{value}:Q", format=shown), color=alt.condition(dark, alt.value("white"), alt.value("black"))
         ),
     ]
     if "note" in frame:
@@ -164,10 +153,7 @@ def cost_frontier(data: Data, strategies: pd.DataFrame) -> Any:
         scale=alt.Scale(type="sqrt", padding=16),
     )
     accuracy = alt.Y(
-        "accuracy:Q",
-        title="Accuracy on the held-out half",
-        axis=_axis("accuracy"),
-        scale=alt.Scale(zero=False),
+        "accuracy:Q", title="Accuracy on the held-out half", axis=_axis("accuracy"), scale=alt.Scale(zero=False)
     )
     marks = (
         alt.Chart(frame)

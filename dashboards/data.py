@@ -55,8 +55,8 @@ class Data:
         """First the widest scope that ranks the most judges; single tasks last."""
         query = """
             select scope from mart_ranking where dataset = $dataset group by scope
-            order by scope like 'task:%', if(scope like 'task:%', 0, count(rank) filter (not is_baseline)) desc,
-                scope"""
+            order by scope like 'task:%',
+                if(scope like 'task:%', 0, count(rank) filter (not is_baseline)) desc, scope"""
         return list(self.sql(query)["scope"])
 
     def tasks_in(self, scope: str) -> list[str]:

@@ -42,9 +42,7 @@ TERMS = {
     ),
     "latency_s": Term("Latency, s", "Mean seconds per call.", "number"),
     "tied_with_best": Term(
-        "Tied with best",
-        "The data cannot tell this judge from the best (adjusted p of 0.05 or more).",
-        "flag",
+        "Tied with best", "The data cannot tell this judge from the best (adjusted p of 0.05 or more).", "flag"
     ),
     "more_pairs_needed": Term(
         "Pairs to separate", "More labelled pairs for an 80% chance to show the gap, if it is real.", "count"
@@ -60,9 +58,7 @@ TERMS = {
     ),
     "p_value": Term("p", "The chance of a difference this large between two equal judges.", "number"),
     "p_adjusted": Term(
-        "Adjusted p",
-        "The same, allowing for the number of comparisons (Holm). Below 0.05 is a real gap.",
-        "number",
+        "Adjusted p", "The same, allowing for the number of comparisons (Holm). Below 0.05 is a real gap.", "number"
     ),
     "agreement": Term("Agreement", "How often the two sides of the comparison give the same answer.", "share"),
     "kappa": Term("Kappa", "Agreement beyond chance: 0 is none, and 1 is complete.", "number"),
@@ -79,9 +75,7 @@ TERMS = {
     "k": Term("Samples", "The number of samples that vote.", "count"),
     "slots": Term("Slots", "Pairs times orders behind the figure.", "count"),
     "krippendorff_alpha": Term(
-        "Alpha",
-        "Krippendorff's agreement beyond chance on the full scale: 0 is none, 1 is complete.",
-        "number",
+        "Alpha", "Krippendorff's agreement beyond chance on the full scale: 0 is none, 1 is complete.", "number"
     ),
     "ratings": Term("Ratings", "The ratings behind the figure.", "count"),
     "n": Term("n", "The number of candidates picked from.", "count"),

@@ -70,8 +70,7 @@ def _rows(frame: pd.DataFrame, columns: str) -> Rows | None:
 def _picture(chart: Any) -> str:
     """As an image, an SVG can run nothing and fetch nothing."""
     svg = vl_convert.vegalite_to_svg(
-        chart.properties(width=680, padding=12).configure_axis(labelFontSize=12).to_dict(),
-        allowed_base_urls=[],
+        chart.properties(width=680, padding=12).configure_axis(labelFontSize=12).to_dict(), allowed_base_urls=[]
     )
     return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
 
@@ -81,10 +80,7 @@ def _ranking(data: Data, scope: str) -> Iterator[Block]:
     ranked = ranking[ranking["rank"].notna()]
     yield Block(
         "Ranking",
-        _rows(
-            ranking,
-            "rank judge accuracy ci_low ci_high tied_with_best coverage answer_rate cost_per_1000_pairs",
-        ),
+        _rows(ranking, "rank judge accuracy ci_low ci_high tied_with_best coverage answer_rate cost_per_1000_pairs"),
         "Each bar is a 95% interval. The dashed line is what a coin would get.",
         _picture(charts.intervals(data, ranked, "accuracy", "Accuracy", 0.5)) if len(ranked) else None,
     )
@@ -97,20 +93,13 @@ def _ranking(data: Data, scope: str) -> Iterator[Block]:
     priced = strategies[strategies["cost_per_1000_pairs"].notna()]
     yield Block(
         "Ways to use the judges",
-        _rows(
-            strategies,
-            "strategy is_chosen accuracy ci_low ci_high accuracy_when_choosing cost_per_1000_pairs",
-        ),
+        _rows(strategies, "strategy is_chosen accuracy ci_low ci_high accuracy_when_choosing cost_per_1000_pairs"),
         "Strategies are chosen on one half of the prompts, and their accuracy is measured on the other.",
         _picture(charts.cost_frontier(data, priced)) if priced["cost_per_1000_pairs"].gt(0).any() else None,
     )
     for title, mart, columns in (
         ("Position bias", "mart_position_bias", "first_rate ci_low ci_high consistency"),
-        (
-            "Bias towards images",
-            "mart_modality_bias",
-            "image_preferred_pairs text_preferred_pairs gap ci_low ci_high",
-        ),
+        ("Bias towards images", "mart_modality_bias", "image_preferred_pairs text_preferred_pairs gap ci_low ci_high"),
         (
             "Bias towards length",
             "mart_length_bias",
@@ -126,12 +115,10 @@ def _evidence(data: Data) -> Iterator[Block]:
         _rows(data.mart("mart_benchmark_scores", "subject, level, metric"), "subject judge metric value items"),
     )
     yield Block(
-        "Best of N",
-        _rows(data.mart("mart_best_of_n"), "task judge aggregation samples n pools value random oracle"),
+        "Best of N", _rows(data.mart("mart_best_of_n"), "task judge aggregation samples n pools value random oracle")
     )
     yield Block(
-        "Agreement between people",
-        _rows(data.mart("mart_human_agreement"), "task pairs agreement krippendorff_alpha"),
+        "Agreement between people", _rows(data.mart("mart_human_agreement"), "task pairs agreement krippendorff_alpha")
     )
     findings = pd.DataFrame(
         [(f.severity, f.summary, "; ".join(f.rows[:3])) for f in data.findings or ()],

@@ -112,9 +112,7 @@ def table(frame: pd.DataFrame, name: str, columns: str | None = None, kinds: Map
 def _csv(frame: pd.DataFrame) -> bytes:
     frame, file = frame.drop(columns="open", errors="ignore"), io.StringIO()
     write_csv(
-        file,
-        list(frame),
-        ([cell if is_known(cell) else None for cell in row] for row in frame.itertuples(index=False)),
+        file, list(frame), ([cell if is_known(cell) else None for cell in row] for row in frame.itertuples(index=False))
     )
     return file.getvalue().encode("utf-8-sig")
 

@@ -16,15 +16,15 @@ _ITEMS = f"""
     with prompts as (select prompt_id, task from lake.prompts where dataset = $dataset and content_hash is not null),
     responses as (from lake.responses where dataset = $dataset and content_hash is not null),
     items as (
-        select pair_id, null as response_id, prompt_id, [response_a_id, response_b_id] as shown, easy_side is null
-            as is_wanted
+        select pair_id, null as response_id, prompt_id, [response_a_id, response_b_id] as shown,
+            easy_side is null as is_wanted
         from lake.pairs semi join prompts using (prompt_id)
         where dataset = $dataset and role != 'match' and label is null
-            and response_a_id in (select response_id from responses) and response_b_id in (select response_id
-                from responses)
+            and response_a_id in (select response_id from responses)
+            and response_b_id in (select response_id from responses)
         union all
-        select null, response_id, prompt_id, [response_id], correct is not false from responses join prompts
-            using (prompt_id)
+        select null, response_id, prompt_id, [response_id], correct is not false
+        from responses join prompts using (prompt_id)
         where role = 'candidate' and task = '{GRADED_TASK}'
     ),
     rated as (
@@ -35,11 +35,13 @@ _ITEMS = f"""
         select items.*, rated_in, coalesce(raters, 0) as raters,
             is_wanted and rated_in is null and coalesce(raters, 0) < $needed as is_open
         from items left join rated
-            on items.pair_id is not distinct from rated.pair_id and items.response_id is not distinct
-                from rated.response_id
+            on items.pair_id is not distinct from rated.pair_id
+            and items.response_id is not distinct from rated.response_id
     ),
-    packed as (select *, {{'pair_id': pair_id, 'response_id': response_id, 'prompt_id': prompt_id, 'shown': shown}}
-        as item from listed)
+    packed as (
+        select *, {{'pair_id': pair_id, 'response_id': response_id, 'prompt_id': prompt_id, 'shown': shown}} as item
+        from listed
+    )
     select count(rated_in) as done, count(*) filter (is_open) as remaining, arg_max(item, rated_in) as last,
         -- Items nearest to a label come first. Beyond that each rater has an order of their own.
         arg_min(item, (-raters, md5(concat($rater, pair_id, response_id)))) filter (is_open) as next

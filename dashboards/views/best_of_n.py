@@ -13,8 +13,7 @@ _NUMBERS = {"ci_low": "number", "ci_high": "number"}
 
 def show(data: Data) -> None:
     widgets.title(
-        "Best of N",
-        "What the judge's pick among n candidates is worth, between a random pick and a perfect one.",
+        "Best of N", "What the judge's pick among n candidates is worth, between a random pick and a perfect one."
     )
     widgets.html("checks", data.findings)
     by_scores, knockouts = data.mart("mart_best_of_n"), data.mart("mart_knockout", "task, n, gain desc")
@@ -69,10 +68,7 @@ def _by_knockout(data: Data, task: str, found: pd.DataFrame) -> None:
         f"Pairwise judges play the candidates off against each other. Gain: {TERMS['gain'].meaning.lower()}",
     )
     widgets.table(
-        found,
-        "knockout",
-        "judge n tournaments matches coin_matches value random oracle gain ci_low ci_high",
-        _NUMBERS,
+        found, "knockout", "judge n tournaments matches coin_matches value random oracle gain ci_low ci_high", _NUMBERS
     )
     related = data.mart("mart_accuracy_vs_gain", task=task)
     widgets.section("Does benchmark accuracy predict the gain?", TERMS["pearson_r"].meaning)

@@ -34,8 +34,7 @@ def show(data: Data) -> None:
         task = widgets.choose("Task", "task", tasks)
 
     widgets.section(
-        "Position",
-        f"{TERMS['first_rate'].meaning} Pointwise judges see one response at a time, and have none.",
+        "Position", f"{TERMS['first_rate'].meaning} Pointwise judges see one response at a time, and have none."
     )
     position = position[position["task"] == task]
     if position["first_rate"].notna().any():
@@ -45,9 +44,7 @@ def show(data: Data) -> None:
             for judge in position["judge"]
         ]
         widgets.table(
-            position.assign(open=links),
-            "position-bias",
-            "open judge pairs first_rate ci_low ci_high consistency",
+            position.assign(open=links), "position-bias", "open judge pairs first_rate ci_low ci_high consistency"
         )
     else:
         st.caption("No judge has picked a side in both orders on this task.")

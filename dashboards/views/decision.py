@@ -27,13 +27,7 @@ def front(data: Data) -> None:
         scope = widgets.choose_scope(data)
     with right:
         margin = st.number_input(
-            "Accuracy you would give up for a cheaper judge, in points",
-            0.0,
-            100.0,
-            _margin(),
-            0.5,
-            "%g",
-            key="margin",
+            "Accuracy you would give up for a cheaper judge, in points", 0.0, 100.0, _margin(), 0.5, "%g", key="margin"
         )
         st.query_params["margin"] = f"{margin:g}"
     widgets.html("verdict", answer(data, scope, margin / 100))

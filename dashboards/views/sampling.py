@@ -50,11 +50,7 @@ def calibration(data: Data) -> None:
     levels = data.mart("mart_abstention", "judge, min_confidence")
     widgets.chart(
         charts.curves(
-            data,
-            levels[levels["judge"].isin(judges)],
-            "coverage",
-            "accuracy",
-            ("Share of verdicts kept", "Accuracy"),
+            data, levels[levels["judge"].isin(judges)], "coverage", "accuracy", ("Share of verdicts kept", "Accuracy")
         )
     )
     widgets.table(levels, "abstention", "judge min_confidence verdicts coverage accuracy")

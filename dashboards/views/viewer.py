@@ -13,6 +13,8 @@ from judgelake.lake import lookup
 from judgelake.workspace import Workspace
 
 LISTED = 500
+# A call's summary, and its reply.
+Said = tuple[str, str]
 _DIMENSIONS = ("source", "category", "generators", "preference_strength")
 _RESULTS = "select pair_id from fct_pair_results where dataset = $dataset and is_current"
 _OF_JUDGE = f"{_RESULTS} and ($judge = $any or judge = $judge)"
@@ -89,13 +91,13 @@ def _show_pair(data: Data, pair: Any, judge: str) -> None:
     )
 
     readings = data.sql(
-        """select judge, shown_order = 'reverse' as is_second, sample, status, call_id, confidence, verdict, null
-            as score
+        """select judge, shown_order = 'reverse' as is_second, sample, status, call_id, confidence, verdict,
+            null as score
         from fct_judgments where dataset = $dataset and pair_id = $pair and is_current and criterion = 'overall'
         union all
         select judge, unnest(list_filter([false, true], lambda second: response_id = if(second, $b, $a))),
-            sample, status, call_id, null, null, criterion || coalesce(', step ' || step,
-                '') || coalesce(': ' || round(score, 4), '')
+            sample, status, call_id, null, null,
+            criterion || coalesce(', step ' || step, '') || coalesce(': ' || round(score, 4), '')
         from fct_scores where dataset = $dataset and response_id in ($a, $b) and is_current
         order by judge, sample, score""",
         pair=pair.pair_id, a=pair.response_a_id, b=pair.response_b_id,
@@ -109,30 +111,26 @@ def _show_pair(data: Data, pair: Any, judge: str) -> None:
         with st.columns(4)[0]:
             readings = widgets.choose_from(readings, "sample")
     replies = lookup.replies(lake, readings["call_id"].dropna())
-    for name, of_judge in readings.groupby("judge"):
-        widgets.html("heading", name)
-        for column, is_second in zip(st.columns(2, border=True), (False, True), strict=True):
-            with column:
-                _show_readings(of_judge[of_judge["is_second"] == is_second], replies, pair.label, is_second)
-
-
-def _show_readings(readings: pd.DataFrame, replies: dict[int, str], label: Any, is_second: bool) -> None:
-    if readings.empty:
-        st.caption("Not judged.")
-    for call_id, rows in readings.groupby("call_id", dropna=False, sort=False):
+    said: dict[str, tuple[list[Said], list[Said]]] = {}
+    # One call can hold several scores.
+    for (name, is_second, _), rows in readings.groupby(["judge", "is_second", "call_id"], dropna=False, sort=False):
         row = rows.iloc[0]
-        if is_known(row.score):
-            summary = f"Response {'B' if is_second else 'A'}, {'; '.join(rows['score'])}"
-        else:
-            summary = 'B shown first, so "A" in the reply is response B' if is_second else "A shown first"
-            if is_known(row.verdict):
-                summary += f". Verdict: {row.verdict}" + (
-                    (" ✓" if row.verdict == label else " ✗") if is_known(label) else ""
-                )
-                summary += f", {percent(row.confidence)} sure" if is_known(row.confidence) else ""
-        widgets.html("note", summary + ("" if row.status == "ok" else f". Status: {row.status}"))
-        if is_known(call_id) and len(reply := replies.get(int(call_id), "")) > 1:
-            widgets.html("passage", reply)
+        reply = replies.get(int(row.call_id), "") if is_known(row.call_id) else ""
+        summary = _summary(rows, pair.label, is_second) + ("" if row.status == "ok" else f". Status: {row.status}")
+        said.setdefault(name, ([], []))[int(is_second)].append((summary, reply if len(reply) > 1 else ""))
+    widgets.html("readings", said)
+
+
+def _summary(rows: pd.DataFrame, label: Any, is_second: bool) -> str:
+    row = rows.iloc[0]
+    if is_known(row.score):
+        return f"Response {'B' if is_second else 'A'}, {'; '.join(rows['score'])}"
+    summary = 'B shown first, so "A" in the reply is response B' if is_second else "A shown first"
+    if is_known(row.verdict):
+        summary += f". Verdict: {row.verdict}"
+        summary += (" ✓" if row.verdict == label else " ✗") if is_known(label) else ""
+        summary += f", {percent(row.confidence)} sure" if is_known(row.confidence) else ""
+    return summary
 
 
 def candidates(data: Data) -> None:
