@@ -12,7 +12,7 @@ demo: install
 install: $(VENV)/.installed
 
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup --max-worker-restart 0
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup --max-worker-restart 0 --durations 10
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
