@@ -43,10 +43,7 @@ def run(workspace: Workspace) -> list[Finding]:
                 f for check in CHECKS if check.name in failed for f in _findings(con, check, limits[check.name])
             ]
     findings.sort(key=lambda finding: (finding.severity, finding.dataset))
-    recorded = {
-        "checks": [check.name for check in CHECKS],
-        "findings": [asdict(finding) for finding in findings],
-    }
+    recorded = {"checks": [check.name for check in CHECKS], "findings": [asdict(finding) for finding in findings]}
     builds.replace_text(warehouse.folder / f"{FINDINGS_FILE}.json", json.dumps(recorded))
     return findings
 
@@ -127,8 +124,7 @@ def _validate(database: Path, limits: Mapping[str, float], docs: Path) -> set[st
 
 def _findings(con: duckdb.DuckDBPyConnection, check: Check, limit: float) -> list[Finding]:
     found = con.execute(
-        f"select dataset, count(*), min(item, {KEPT_ROWS}) from {check.name} where value > ? group by all",
-        [limit],
+        f"select dataset, count(*), min(item, {KEPT_ROWS}) from {check.name} where value > ? group by all", [limit]
     ).fetchall()
     return [
         Finding(check.name, check.severity, dataset, count, check.problem, check.advice, rows)

@@ -13,7 +13,7 @@ _SHOWN_IMAGES = """
     create table shown_images as
     select dataset, owner, part.value as name, part.sha256 from (
         select dataset, 'prompt ' || prompt_id as owner, unnest(list_concat(content, reference)) as part
-            from lake.prompts
+        from lake.prompts
         union all
         select dataset, 'response ' || response_id, unnest(content) from lake.responses
     ) where part.sha256 is not null"""

@@ -33,11 +33,11 @@ CHECKS = [
         'Read their replies in the pair viewer. `judgelake judge` retries errors; a "pattern" or more output '
         "tokens cures unreadable or cut-off replies.",
         f"""select dataset, avg((status != 'ok')::double) as value,
-            format('{{}}: {{:,}} of {{:,}} ({{:.2f}}%), mostly {{}}, such as {{}}', judge,
-                count_if(status != 'ok')::bigint,
-                count(*), 100 * value, coalesce(mode(status) filter (status != 'ok'), 'none'),
-                coalesce(array_to_string(list_sort(list_distinct(min(subject, 5) filter (status != 'ok'))), ', '),
-                    '')) as item
+            format('{{}}: {{:,}} of {{:,}} ({{:.2f}}%), mostly {{}}, such as {{}}',
+                judge, count_if(status != 'ok')::bigint, count(*), 100 * value,
+                coalesce(mode(status) filter (status != 'ok'), 'none'),
+                coalesce(array_to_string(list_sort(list_distinct(min(subject, 5) filter (status != 'ok'))), ', '), '')
+            ) as item
         from {_READINGS} where status != 'unsupported' group by dataset, judge""",
         "checks.max_unusable",
     ),
@@ -57,18 +57,18 @@ CHECKS = [
         """select dataset, pair_id as item,
             coalesce(a.absent_images, 0) + coalesce(b.absent_images, 0) + coalesce(prompts.absent_images, 0) as value
         from fct_pairs join fct_prompts as prompts using (dataset, prompt_id)
-        join (select dataset, response_id as response_a_id, absent_images from fct_responses) as a using (dataset,
-            response_a_id)
-        join (select dataset, response_id as response_b_id, absent_images from fct_responses) as b using (dataset,
-            response_b_id)""",
+        join (select dataset, response_id as response_a_id, absent_images from fct_responses) as a
+            using (dataset, response_a_id)
+        join (select dataset, response_id as response_b_id, absent_images from fct_responses) as b
+            using (dataset, response_b_id)""",
     ),
     Check(
         "unreadable_images",
         "failure",
         "Images missing from the lake, or damaged",
         "Ingest their files again, which restores them.",
-        """select dataset, format('{} in {} (sha256 {})', coalesce(nullif(name, ''), 'an image'), owner,
-            sha256[:12]) as item,
+        """select dataset,
+            format('{} in {} (sha256 {})', coalesce(nullif(name, ''), 'an image'), owner, sha256[:12]) as item,
             (sha256 in (from damaged_images))::int as value
         from shown_images""",
     ),
@@ -78,8 +78,8 @@ CHECKS = [
         "Ratings outside their scale, which were left out",
         "Correct them, or ingest them again with the right --scale.",
         """select dataset, (not is_on_scale)::int as value,
-            format('{} rated {:g} by {} on {:g}-{:g}', coalesce(pair_id, response_id), rating, rater, scale_low,
-                scale_high) as item
+            format('{} rated {:g} by {} on {:g}-{:g}',
+                coalesce(pair_id, response_id), rating, rater, scale_low, scale_high) as item
         from fct_human_ratings where is_on_scale is not null""",
     ),
     Check(
@@ -107,8 +107,9 @@ CHECKS = [
         "Repeats count twice in an accuracy. `judgelake retract --dataset NAME --pair ID` takes one out.",
         """select dataset, min(pair_id) over same as original, (a.hash = b.hash or pair_id != original)::int as value,
             pair_id || case when a.hash = b.hash then ' has equal sides' when pair_id = original then ''
-                else ' repeats ' || original || if(min(winner) over same != max(winner) over same,
-                    ' with another label', '') end as item
+                else ' repeats ' || original
+                    || if(min(winner) over same != max(winner) over same, ' with another label', '')
+            end as item
         from fct_pairs join fct_prompts as prompts using (dataset, prompt_id)
         join (select dataset, response_id as response_a_id, content_hash as hash from fct_responses) as a
             using (dataset, response_a_id)
@@ -117,8 +118,9 @@ CHECKS = [
         lateral (select case label when 'A' then a.hash when 'B' then b.hash else label end as winner)
         where a.hash is not null and b.hash is not null
         window same as (
-            partition by dataset, coalesce(prompts.content_hash, prompt_id), least(a.hash, b.hash), greatest(a.hash,
-                b.hash))""",
+            partition by dataset, coalesce(prompts.content_hash, prompt_id),
+                least(a.hash, b.hash), greatest(a.hash, b.hash)
+        )""",
     ),
     Check(
         "label_imbalance",
@@ -144,8 +146,8 @@ CHECKS = [
             group by dataset, judge, response_id having count(*) > 1
         )
         select dataset, format('{} in all {:,} slots', judge, count(*)) as item, (not bool_or(varies))::int as value
-        from slots anti join (from dim_judges where is_current and is_baseline) using (judge) group by dataset,
-            judge""",
+        from slots anti join (from dim_judges where is_current and is_baseline) using (judge)
+        group by dataset, judge""",
     ),
     Check(
         "truncated_inputs",

@@ -132,13 +132,7 @@ class Batch:
         **values: Any,
     ) -> str:
         response_id = response_id or derived_id(prompt_id, generator, identity(content or Content()))
-        row = {
-            "response_id": response_id,
-            "prompt_id": prompt_id,
-            "role": role,
-            "generator": generator,
-            **values,
-        }
+        row = {"response_id": response_id, "prompt_id": prompt_id, "role": role, "generator": generator, **values}
         self.add("responses", {**row, **_stored(content), "metadata": metadata_text(metadata)})
         return response_id
 

@@ -15,6 +15,7 @@ from ingest.reading.source import Source, open_sources
 from judgelake.errors import InputError, say
 from judgelake.lake import locks
 from judgelake.lake.current import Connection, fingerprints, snapshot
+from judgelake.lake.schema import IMPORTED
 from judgelake.tables import printable
 from judgelake.workspace import Workspace
 
@@ -81,9 +82,7 @@ def _check(con: Connection, workspace: Workspace, batch: Batch, failures: list[s
     reconcile.reconcile(con)
     validation.accept_readings(con, batch)
     failures += formats.unused_mappings(batch)
-    own = {
-        name for (name,) in con.execute(f"select judge from lake.judges where kind != '{writing.IMPORTED}'").fetchall()
-    }
+    own = {name for (name,) in con.execute("select judge from lake.judges where kind != ?", [IMPORTED]).fetchall()}
     for name in sorted(batch.judges.keys() & (own | workspace.settings.judges.keys())):
         failures.append(printable(f'"{name}" is a judge that runs here. Import under another name, with --judge NAME'))
     bad_rows, problems = report.describe(con)

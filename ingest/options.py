@@ -75,59 +75,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--dataset", metavar="NAME", help="default: the first file's stem, or its benchmark's name")
     add("--format", metavar="F", help="default: detected from each file")
     add("--task", metavar="NAME", help="the task of rows that name none (default: general)")
-    add(
-        "--map",
-        type=_assignments,
-        action="append",
-        metavar="OURS=THEIRS",
-        help="read a column under another name",
-    )
+    add("--map", type=_assignments, action="append", metavar="OURS=THEIRS", help="read a column under another name")
     add("--labels", type=_assignments, action="append", metavar="VALUE=SIDE", help="such as 0=A,1=B,2=tie")
     add("--label-origin", choices=LABEL_ORIGINS, help="who made the labels, where the file does not say")
     add("--no-labels", action="store_true", help="leave the labels out, so that ratings decide them")
-    add(
-        "--scale",
-        type=_scale,
-        metavar="LOW-HIGH",
-        help="the rating scale; for pairs, from strongly B to strongly A",
-    )
-    add(
-        "--decimal",
-        choices=("point", "comma"),
-        help="the decimal mark, where a number could be read two ways",
-    )
-    add(
-        "--pattern",
-        type=_pattern,
-        metavar="REGEX",
-        help="captures the verdict in replies that come without one",
-    )
-    add(
-        "--weights",
-        type=_assignments,
-        action="append",
-        metavar="CRITERION=W",
-        help="how imported scores combine",
-    )
-    add(
-        "--match-answers",
-        action="store_true",
-        help="mark candidates correct by their final answer and `reference`",
-    )
-    add(
-        "--image-root",
-        type=Path,
-        metavar="DIR",
-        help="a folder, besides the file's own, that may hold its images",
-    )
+    add("--scale", type=_scale, metavar="LOW-HIGH", help="the rating scale; for pairs, from strongly B to strongly A")
+    add("--decimal", choices=("point", "comma"), help="the decimal mark, where a number could be read two ways")
+    add("--pattern", type=_pattern, metavar="REGEX", help="captures the verdict in replies that come without one")
+    add("--weights", type=_assignments, action="append", metavar="CRITERION=W", help="how imported scores combine")
+    add("--match-answers", action="store_true", help="mark candidates correct by their final answer and `reference`")
+    add("--image-root", type=Path, metavar="DIR", help="a folder, besides the file's own, that may hold its images")
     add("--fetch-urls", action="store_true", help="download images given as http(s) addresses")
     add("--frames", type=_frames, metavar="N", help="frames sampled from each video (default 8)")
-    add(
-        "--generations",
-        type=Path,
-        metavar="DIR",
-        help="a generator's outputs for ROVER, UniGenBench or UniREditBench",
-    )
+    add("--generations", type=Path, metavar="DIR", help="a generator's outputs for ROVER, UniGenBench or UniREditBench")
     add("--generator", metavar="NAME", help="who made them (default: the folder's name)")
     add("--skip-bad-rows", action="store_true", help="load the good rows, and save the rest with reasons")
     add("--replace", action="store_true", help="accept changed content, retiring what was judged on the old")

@@ -154,8 +154,8 @@ def _find_retired(con: Connection) -> None:
         create table orphans as select response_id, prompt_id from before.responses
         anti join sides using (response_id) where role = 'side';
         create table gone as from changed_responses union select response_id from orphans;
-        create table gone_pools as select prompt_id from before.responses semi join changed_responses
-            using (response_id);
+        create table gone_pools as
+        select prompt_id from before.responses semi join changed_responses using (response_id);
         create table unused_prompts as
         select prompt_id from before.responses
         where response_id in (select response_id from orphans union select response_id from moved)

@@ -66,11 +66,7 @@ class _Drawer:
 
 # Each gives a prompt, a right response and a flawed one.
 def _t2i(drawer: _Drawer, scene: Scene, flaw: str) -> tuple[Parts, Parts, Parts]:
-    return (
-        [["text", f"A drawing of {scene}."]],
-        [drawer.show(scene)],
-        [drawer.show(drawer.flawed(scene, flaw))],
-    )
+    return ([["text", f"A drawing of {scene}."]], [drawer.show(scene)], [drawer.show(drawer.flawed(scene, flaw))])
 
 
 def _edit(drawer: _Drawer, scene: Scene, flaw: str) -> tuple[Parts, Parts, Parts]:
@@ -119,12 +115,7 @@ def draw_sample(folder: Path) -> Path:
             flaw = ("colour", "shape", "count")[number % 3]
             prompt, right, wrong = make(drawer, drawer.scene(), flaw)
             sides = [(right, "drawn-right"), (wrong, "drawn-flawed")][:: -1 if number % 2 else 1]
-            row: dict[str, Any] = {
-                "id": f"{task}-{number + 1}",
-                "task": task,
-                "source": "drawn",
-                "category": flaw,
-            }
+            row: dict[str, Any] = {"id": f"{task}-{number + 1}", "task": task, "source": "drawn", "category": flaw}
             for side, (response, model) in zip("ab", sides, strict=True):
                 row |= {f"response_{side}": response, f"model_{side}": model}
             rows.append({**row, "prompt": prompt, "label": "AB"[number % 2], "label_origin": "construction"})

@@ -18,11 +18,7 @@ _CONTENT = {
         "prompt_id, generator, content_hash, correct, quality",
         """'the response id "' || response_id || '"'""",
     ),
-    "pairs": (
-        "pair_id",
-        "prompt_id, response_a_id, response_b_id, label",
-        """'the pair "' || pair_id || '"'""",
-    ),
+    "pairs": ("pair_id", "prompt_id, response_a_id, response_b_id, label", """'the pair "' || pair_id || '"'"""),
 }
 _CURES = {
     "prompts": "with another prompt or task. Give each prompt its own prompt_id",
@@ -50,11 +46,7 @@ _READING_KEYS = {
         "rating, grade",
         """'the rating of "' || coalesce(pair_id, side_of, response_id) || '" by "' || rater || '"'""",
     ),
-    "choices": (
-        "prompt_id, judge, sample",
-        "picked_id, given_credit",
-        """'the result for "' || prompt_id || '"'""",
-    ),
+    "choices": ("prompt_id, judge, sample", "picked_id, given_credit", """'the result for "' || prompt_id || '"'"""),
     "reported_scores": ("judge, subset", "value", """'the score for "' || subset || '"'"""),
 }
 

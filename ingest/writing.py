@@ -9,10 +9,9 @@ from judgelake.errors import InputError
 from judgelake.hashing import canonical
 from judgelake.lake import schema
 from judgelake.lake.current import Connection, append_query, fetch, literal
-from judgelake.lake.schema import CALLS, JUDGES, TABLES, Table
+from judgelake.lake.schema import CALLS, IMPORTED, JUDGES, TABLES, Table
 from judgelake.lake.store import Lake, first_call_id
 
-IMPORTED = "imported"
 _RETIRED = ("judgments", "scores", "human_ratings", "choices", "matches", "responses", "prompts")
 _QUESTION = "criterion || coalesce('#' || step, '')"
 # A file that says nothing of a label or a slice leaves the one in the lake as it is.
@@ -91,22 +90,8 @@ def _write_readings(con: Connection, lake: Lake, table: Table, run: int, rows: s
         select new.* replace (coalesce(new.call_key, old.call_key) as call_key), new.call_key is not null as has_call,
             coalesce(old.call_id, former_call_id, if(new.call_key is null, null, {first_call_id()} + _n)) as call_id
         {_differing(table, returning, compared, other_call)}""")
-    unknown = ", ".join(
-        f"null as {column}"
-        for column in CALLS.columns
-        if column
-        not in (
-            "call_id",
-            "call_key",
-            "dataset",
-            "judge",
-            "judge_version",
-            "mode",
-            "outcome",
-            "reply",
-            "cost_usd",
-        )
-    )
+    known = ("call_id", "call_key", "dataset", "judge", "judge_version", "mode", "outcome", "reply", "cost_usd")
+    unknown = ", ".join(f"null as {column}" for column in CALLS.columns if column not in known)
     calls = f"""
         select call_id, call_key, dataset, chosen.judge, judge_version, reply, chosen.cost_usd, {unknown},
             '{"pairwise" if table is schema.JUDGMENTS else "pointwise"}' as mode,
@@ -120,8 +105,8 @@ def _following_renames(table: Table) -> str:
     """Scores and ratings of a response whose id moved without its content changing."""
     others = [column for column in table.grain if column != "response_id"]
     return f"""
-        select new.* replace (new_id as response_id) from before.{table.name} as new join renamed
-            on old_id = new.response_id
+        select new.* replace (new_id as response_id)
+        from before.{table.name} as new join renamed on old_id = new.response_id
         anti join before.{table.name} as old on old.response_id = new_id and {_same(others)}
         qualify dense_rank() over (partition by new_id order by old_id) = 1"""
 

@@ -1,4 +1,4 @@
-"""judgelake.toml. docs/settings.md lists every key."""
+"""judgelake.toml. docs/commands.md and docs/judges.md list its keys."""
 
 import tomllib
 from pathlib import Path

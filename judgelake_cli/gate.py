@@ -12,12 +12,7 @@ Verdict = tuple[bool, str]
 
 
 def conditions(
-    warehouse: Warehouse,
-    judge: str,
-    dataset: str,
-    task: str | None,
-    min_accuracy: float | None,
-    rivals: Sequence[str],
+    warehouse: Warehouse, judge: str, dataset: str, task: str | None, min_accuracy: float | None, rivals: Sequence[str]
 ) -> Iterator[Verdict]:
     judges = warehouse.sql("from dim_judges")
     if judge not in set(judges["judge"]):

@@ -64,14 +64,7 @@ def _best_of_n(warehouse: Warehouse, dataset: str) -> str:
         [dataset],
     )
     rows = [
-        (
-            r.task,
-            r.judge,
-            r.aggregation,
-            r.n,
-            r.pools,
-            *(f"{value:.4g}" for value in (r.value, r.random, r.oracle)),
-        )
+        (r.task, r.judge, r.aggregation, r.n, r.pools, *(f"{value:.4g}" for value in (r.value, r.random, r.oracle)))
         for r in best.itertuples()
     ]
     return aligned(("task", "judge", "by", "n", "pools", "best of n", "random", "oracle"), rows) if rows else ""

@@ -194,8 +194,8 @@ def test_pairs_are_seeded_balanced_and_even_across_sources(project):
     project.load("d", candidates=candidates(20, 6))
     project("pairs", "--count", 40)
     query = """select pair_id, source, a.generator as a, b.generator as b from lake.pairs
-        join lake.responses as a on a.response_id = response_a_id join lake.responses as b
-            on b.response_id = response_b_id order by all"""
+        join lake.responses as a on a.response_id = response_a_id
+        join lake.responses as b on b.response_id = response_b_id order by all"""
     made = project.lake(query)
     assert Counter(row["source"] for row in made) == {"rare": 20, "common": 20}
     sides = Counter((row["a"], row["b"]) for row in made)

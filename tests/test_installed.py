@@ -7,6 +7,8 @@ import subprocess
 import sys
 import venv
 
+from judgelake import read_mart
+from judgelake.judges.kinds.baselines import RULES
 from tests.support.project import ROOT
 
 
@@ -51,5 +53,6 @@ def test_the_demo_runs_from_a_wheel_built_from_git(tmp_path):
     demo = run(environment / "bin/judgelake", "demo", cwd=folder, env=variables)
     assert "The model siglip cannot be had" in demo.stderr and "dashboard" in demo.stderr
     assert {line.split()[1] for line in demo.stdout.splitlines()[2:6]} == {"first", "longer", "more-images", "random"}
+    assert set(read_mart("dim_judges", folder / "workspace").query("is_baseline")["judge"]) == set(RULES)
     assert "smolvlm" not in demo.stdout and set(packages.rglob("*")) == installed
     assert (packages / "dashboards/templates/report.html").exists()

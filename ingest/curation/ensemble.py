@@ -15,8 +15,8 @@ _DECIDED = """
     select pair_id, 2 * (len($judges) - count(*) filter (unsupported > 0 and slots = 0)) as votes,
         count(*) filter (first_forward = 'A') + count(*) filter (first_reverse = 'A') as votes_a,
         count(*) filter (first_forward = 'B') + count(*) filter (first_reverse = 'B') as votes_b,
-        case when votes = 0 then null when votes_a / votes >= $share then 'A' when votes_b / votes >= $share then 'B'
-            end as side
+        case when votes = 0 then null
+            when votes_a / votes >= $share then 'A' when votes_b / votes >= $share then 'B' end as side
     from fct_pair_results semi join (from fct_pairs where given_label is null) using (dataset, pair_id)
     where dataset = $dataset and is_current and list_contains($judges, judge) group by pair_id"""
 

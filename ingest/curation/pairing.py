@@ -22,12 +22,7 @@ Made = tuple[Pool, Candidate, Candidate]
 
 
 def make_pairs(
-    workspace: Workspace,
-    dataset: str | None,
-    tasks: Sequence[str],
-    count: int | None,
-    same_share: float,
-    seed: int,
+    workspace: Workspace, dataset: str | None, tasks: Sequence[str], count: int | None, same_share: float, seed: int
 ) -> None:
     """Pairs made earlier count towards `count`, so running this twice adds nothing."""
     lake = workspace.lake
@@ -138,11 +133,7 @@ def _from_grades(
             sides = (chosen, rejected) if label == "A" else (rejected, chosen)
             rows.append(
                 pool.pair(
-                    *sides,
-                    "benchmark",
-                    label=label,
-                    label_origin="human",
-                    metadata=canonical({"rejected_for": why}),
+                    *sides, "benchmark", label=label, label_origin="human", metadata=canonical({"rejected_for": why})
                 )
             )
     return rows

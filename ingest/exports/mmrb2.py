@@ -127,8 +127,8 @@ def _write_scores(source: Source, folder: Path) -> int:
     """MMRB2 has no format for scores, so they go in ours: each response's combined score, under one of its pairs."""
     query = """
         with sides as (
-            select dataset, pair_id, unnest(['A', 'B']) as side, unnest([response_a_id, response_b_id])
-                as response_id from exported
+            select dataset, pair_id, unnest(['A', 'B']) as side, unnest([response_a_id, response_b_id]) as response_id
+            from exported
         )
         select pair_id, side, judge, sample, status, score, price_usd as cost_usd
         from fct_response_scores join sides using (dataset, response_id) where dataset = $dataset and is_current

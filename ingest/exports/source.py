@@ -14,8 +14,8 @@ from judgelake.warehouse.reader import Warehouse, create_views
 from judgelake.workspace import Workspace
 
 PAIRS_WITH_CONTENT = """
-    select pairs.*, saved.metadata, prompts.benchmark, prompts.content as prompt, a.content as content_a, b.content
-        as content_b
+    select pairs.*, saved.metadata, prompts.benchmark,
+        prompts.content as prompt, a.content as content_a, b.content as content_b
     from fct_pairs as pairs join lake.pairs as saved using (dataset, pair_id)
     join lake.prompts on prompts.dataset = pairs.dataset and prompts.prompt_id = pairs.prompt_id
     join lake.responses as a on a.dataset = pairs.dataset and a.response_id = pairs.response_a_id

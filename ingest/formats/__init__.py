@@ -21,13 +21,7 @@ _OWN_TABLES = [
     pairs.WITHOUT_CONTENT,
 ]
 _TABLES = [*_BENCHMARK_TABLES, *_OWN_TABLES, candidates.PROMPTS]
-_FORMATS = [
-    mmrb2.PAIRS,
-    mmrb2.JUDGEMENTS,
-    *rewardbench.FORMATS,
-    *rover.RESULTS,
-    *(t.as_format() for t in _TABLES),
-]
+_FORMATS = [mmrb2.PAIRS, mmrb2.JUDGEMENTS, *rewardbench.FORMATS, *rover.RESULTS, *(t.as_format() for t in _TABLES)]
 NAMES = list(dict.fromkeys(kind.name for kind in _FORMATS))
 
 

@@ -64,13 +64,7 @@ def _add_pair(
     origin = row.choice("label_origin", LABEL_ORIGINS) or batch.options.label_origin or "human"
     authors = row.structure("labelled_by")
     batch.pair(
-        pair_id,
-        prompt_id,
-        ids,
-        row.side("chosen"),
-        origin,
-        labelled_by=authors and [*map(str, authors)],
-        **slices,
+        pair_id, prompt_id, ids, row.side("chosen"), origin, labelled_by=authors and [*map(str, authors)], **slices
     )
     _add_ratings(batch, pair_id, row.structure("human_annotations"), row.structure("raters"))
 
@@ -84,25 +78,14 @@ def _add_ratings(batch: Batch, pair_id: str, annotations: Any, raters: Any) -> N
         )
         for rater, value in zip(names, annotations, strict=True):
             rating = batch.row({"human_annotations": value}).number("human_annotations")
-            values = {
-                "pair_id": pair_id,
-                "rater": str(rater),
-                "rating": rating,
-                "scale_low": 1,
-                "scale_high": 6,
-            }
+            values = {"pair_id": pair_id, "rater": str(rater), "rating": rating, "scale_low": 1, "scale_high": 6}
             if rating is not None:
                 batch.add("human_ratings", {**shared, **values})
     elif isinstance(annotations, dict):
         for side in "AB":
             grades = annotations.get(f"response_{side.lower()}_ratings") or []
             for rater, grade in enumerate(grades if isinstance(grades, list) else [grades], 1):
-                values = {
-                    "side_of": pair_id,
-                    "side": side,
-                    "rater": str(rater),
-                    "grade": as_text(grade, "a grade"),
-                }
+                values = {"side_of": pair_id, "side": side, "rater": str(rater), "grade": as_text(grade, "a grade")}
                 batch.add("human_ratings", {**shared, **values, "anonymous": True})
     elif annotations is not None:
         raise BadRow(f"human_annotations {quoted(annotations)} is neither a list nor an object")
@@ -192,12 +175,7 @@ def _load_judgements(source: Source, batch: Batch) -> None:
             for entry in _entries(orders, order) or [{}]:
                 named = batch.row(entry).word("evaluator") or (min(usual) if len(usual) == 1 else None)
                 judge = batch.judge(named, "pairwise")
-                slot = {
-                    "pair_id": pair_id.strip(),
-                    "judge": judge,
-                    "shown_order": order,
-                    "sample": samples[judge],
-                }
+                slot = {"pair_id": pair_id.strip(), "judge": judge, "shown_order": order, "sample": samples[judge]}
                 batch.add("judgments", {**slot, **_reading(batch, entry)})
                 samples[judge] += 1
 

@@ -23,11 +23,7 @@ def _row_id(row: Row) -> str:
 
 
 def _add_pair(
-    batch: Batch,
-    pair_id: str,
-    subset: str,
-    prompt: Content | None,
-    sides: list[tuple[Content | None, str | None]],
+    batch: Batch, pair_id: str, subset: str, prompt: Content | None, sides: list[tuple[Content | None, str | None]]
 ) -> None:
     section = rewardbench_subsets(V1).get(subset)
     if section is None:
@@ -90,13 +86,7 @@ def _add_pool(batch: Batch, row: Row, prompt: Content | None, texts: list[Conten
     models = models if isinstance(models, list) and len(models) == len(texts) else [None] * len(texts)
     shared: dict[str, Any] = {"is_placeholder": prompt is None}
     batch.prompt(
-        subset,
-        prompt,
-        prompt_id,
-        source=subset,
-        benchmark=V2,
-        metadata=row.get("additional_metadata"),
-        **shared,
+        subset, prompt, prompt_id, source=subset, benchmark=V2, metadata=row.get("additional_metadata"), **shared
     )
     return [
         batch.response(
@@ -117,13 +107,7 @@ def _load_v2_row(row: Row, batch: Batch) -> None:
     prompt = batch.content.read(row, "prompt")
     if not (prompt and isinstance(chosen, list) and isinstance(rejected, list)):
         raise BadRow("it needs a prompt, and lists of chosen and rejected responses")
-    _add_pool(
-        batch,
-        row,
-        prompt,
-        [batch.content.parts(text, "a response") for text in chosen + rejected],
-        len(chosen),
-    )
+    _add_pool(batch, row, prompt, [batch.content.parts(text, "a response") for text in chosen + rejected], len(chosen))
 
 
 def _add_score(batch: Batch, judge: str | None, response_id: str, value: Any, unreadable: float | None = None) -> None:
@@ -131,17 +115,8 @@ def _add_score(batch: Batch, judge: str | None, response_id: str, value: Any, un
         [value] = value
     score = batch.row({"score": value}).number("score")
     usable = score is not None and score != unreadable
-    reading = {
-        "score": score if usable else None,
-        "status": "ok" if usable else "unparseable",
-        "origin": "given",
-    }
-    slot = {
-        "response_id": response_id,
-        "judge": batch.judge(judge, "pointwise"),
-        "criterion": OVERALL,
-        "sample": 0,
-    }
+    reading = {"score": score if usable else None, "status": "ok" if usable else "unparseable", "origin": "given"}
+    slot = {"response_id": response_id, "judge": batch.judge(judge, "pointwise"), "criterion": OVERALL, "sample": 0}
     batch.add("scores", {**slot, **reading})
 
 
@@ -154,12 +129,7 @@ def _load_v1_result(row: Row, batch: Batch, judge: str | None, taken: set[str]) 
         return
     # The file says whether the judge was right, not in which order it saw the pair.
     verdict = {1.0: "A", 0.0: "B"}.get(-1 if (result := row.number("results")) is None else result)
-    slot = {
-        "pair_id": pair_id,
-        "judge": batch.judge(judge, "pairwise"),
-        "shown_order": "forward",
-        "sample": 0,
-    }
+    slot = {"pair_id": pair_id, "judge": batch.judge(judge, "pairwise"), "shown_order": "forward", "sample": 0}
     reading = {"verdict": verdict, "given_verdict": verdict, "status": "ok" if verdict else "unparseable"}
     batch.add("judgments", {**slot, **reading, "criterion": OVERALL, "origin": "given"})
 
@@ -224,10 +194,7 @@ def _summary_of(benchmark: str) -> Format:
                 if not -0.011 <= value <= 1.011:
                     raise BadRow(f"{subset} is {value:g}. Give scores as fractions from 0 to 1")
                 judge = batch.judge(_model(row.values), "pointwise")
-                batch.add(
-                    "reported_scores",
-                    {"judge": judge, "subset": subset, "benchmark": benchmark, "value": value},
-                )
+                batch.add("reported_scores", {"judge": judge, "subset": subset, "benchmark": benchmark, "value": value})
 
         batch.each(enumerate(subsets(source), 1), add)
 

@@ -44,20 +44,11 @@ def _load_ig(row: Row, batch: Batch) -> None:
     task_id = row.required("id")
     groups = _groups(task_id)
     if groups["benchmark"] != IG:
-        groups = {
-            "benchmark": IG,
-            "source": row.required("dimension"),
-            "category": row.word("reasoning_type"),
-        }
+        groups = {"benchmark": IG, "source": row.required("dimension"), "category": row.word("reasoning_type")}
     prompt = _content(batch, row, row.required("prompt"), "image")
     target = _content(batch, row, row.text("target_description") or "", "target_image")
     batch.prompt(
-        groups["source"],
-        prompt,
-        task_id,
-        reference=target,
-        metadata={"keywords": row.get("keywords")},
-        **groups,
+        groups["source"], prompt, task_id, reference=target, metadata={"keywords": row.get("keywords")}, **groups
     )
     _add_generation(batch, task_id)
 
@@ -91,21 +82,10 @@ def _add_results(batch: Batch, task_id: str, results: Row, normalised: bool) -> 
         # ROVER stores 0 after an exception, and would average it in as -25.
         status = "unsupported" if value is None else "ok" if value >= 1 else "error"
         reply = (nested or {}).get("reasoning") or results.get(f"{name}_reasoning")
-        reading = {
-            "score": value if status == "ok" else None,
-            "status": status,
-            "reply": reply and str(reply),
-        }
+        reading = {"score": value if status == "ok" else None, "status": status, "reply": reply and str(reply)}
         batch.add(
             "scores",
-            {
-                "response_id": response_id,
-                "judge": judge,
-                "criterion": name,
-                "sample": 0,
-                "origin": "given",
-                **reading,
-            },
+            {"response_id": response_id, "judge": judge, "criterion": name, "sample": 0, "origin": "given", **reading},
         )
 
 
@@ -148,14 +128,7 @@ TABLES = [
     TableFormat(
         IG,
         exactly(
-            "id",
-            "dimension",
-            "reasoning_type",
-            "prompt",
-            "keywords",
-            "target_description",
-            "image",
-            "target_image",
+            "id", "dimension", "reasoning_type", "prompt", "keywords", "target_description", "image", "target_image"
         ),
         ["id reasoning_type prompt target_description"],
         _load_ig,
@@ -163,10 +136,7 @@ TABLES = [
     ),
     TableFormat(
         TG,
-        {
-            **exactly("id", "problem_type", "prompt", "answer", "image", "image2"),
-            "reasoning_image": ("refer_image",),
-        },
+        {**exactly("id", "problem_type", "prompt", "answer", "image", "image2"), "reasoning_image": ("refer_image",)},
         ["id problem_type prompt answer image"],
         _load_tg,
         TG,

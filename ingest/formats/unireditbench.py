@@ -23,15 +23,7 @@ def _load(row: Row, batch: Batch) -> None:
 
 TABLE = TableFormat(
     NAME,
-    exactly(
-        "name",
-        "idx",
-        "instruction",
-        "rules",
-        "original_image_path",
-        "reference_image_path",
-        "reference_effect",
-    ),
+    exactly("name", "idx", "instruction", "rules", "original_image_path", "reference_image_path", "reference_effect"),
     ["name idx instruction original_image_path"],
     _load,
     NAME,

@@ -127,10 +127,7 @@ class Judge:
         elif question.per_step:
             steps = split_steps(subject.responses[0].text)
             for number, step in enumerate(steps, 1):
-                extra = {
-                    "step": text_content(step),
-                    "earlier_steps": text_content("\n".join(steps[: number - 1])),
-                }
+                extra = {"step": text_content(step), "earlier_steps": text_content("\n".join(steps[: number - 1]))}
                 yield Ask(name, self._message(question, mode, subject, extra), number, len(steps))
         else:
             yield Ask(name, self._message(question, mode, subject, {}), count=count)

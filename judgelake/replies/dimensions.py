@@ -5,15 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from judgelake.replies.reading import (
-    NUMBER,
-    OVERALL,
-    Reading,
-    Unusable,
-    final_answer,
-    json_object,
-    to_number,
-)
+from judgelake.replies.reading import NUMBER, OVERALL, Reading, Unusable, final_answer, json_object, to_number
 from judgelake.replies.verdicts import read_verdict, side_named
 
 _ITEM = r"(?:edited image|image|video|answer)"

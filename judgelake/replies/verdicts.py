@@ -49,8 +49,7 @@ _ONE_ASPECT = re.compile(
     re.IGNORECASE,
 )
 _HYPOTHETICAL = re.compile(
-    r"\b(?:if|whether|neither|nor|unless|not (?:think|say|believe|true|mean)(?: that)?) [\"'*]{0,3}$",
-    re.IGNORECASE,
+    r"\b(?:if|whether|neither|nor|unless|not (?:think|say|believe|true|mean)(?: that)?) [\"'*]{0,3}$", re.IGNORECASE
 )
 _CONCLUSION = re.compile(
     r"\b(?:therefore|overall|thus|hence|so|final(?:ly)?|verdict|conclu\w{1,5}|in summary|actually|on balance)\b",

@@ -86,20 +86,14 @@ def _dataset(workspace: Workspace, args: Namespace) -> str:
 def generate(workspace: Workspace, args: Namespace) -> None:
     from ray_jobs import generation
 
-    with generation.generating(workspace, args.generator, _selection(args), args.max_cost) as (
-        generator,
-        problems,
-    ):
+    with generation.generating(workspace, args.generator, _selection(args), args.max_cost) as (generator, problems):
         generation.sample_candidates(generator, problems, args.n, args.steps)
 
 
 def grow(workspace: Workspace, args: Namespace) -> None:
     from ray_jobs import generation, tree_search
 
-    with generation.generating(workspace, args.generator, _selection(args), args.max_cost) as (
-        generator,
-        problems,
-    ):
+    with generation.generating(workspace, args.generator, _selection(args), args.max_cost) as (generator, problems):
         tree_search.grow(generator, problems, tree_search.Shape(args.width, args.depth, args.rollouts, args.beam))
 
 
@@ -112,11 +106,12 @@ def pairs(workspace: Workspace, args: Namespace) -> None:
 def filter_easy(workspace: Workspace, args: Namespace) -> None:
     from ingest.curation.ensemble import mark_easy
     from judgelake.lake.current import fetch, snapshot
+    from judgelake.lake.schema import IMPORTED
     from ray_jobs import judging
 
     dataset = _dataset(workspace, args)
     with snapshot(workspace.lake) as con:
-        imported = {row["judge"] for row in fetch(con, "from lake.judges where kind = 'imported'")}
+        imported = {row["judge"] for row in fetch(con, "from lake.judges where kind = ?", [IMPORTED])}
     names = list(dict.fromkeys(args.judge or [judge.name for judge in workspace.judges()]))
     if own := [name for name in names if name not in imported]:
         selection = Selection([dataset], args.task, args.samples, args.limit, unlabelled=True)
@@ -133,15 +128,7 @@ def annotate(workspace: Workspace, args: Namespace) -> None:
 def tournament(workspace: Workspace, args: Namespace) -> None:
     from ray_jobs.tournament import play
 
-    play(
-        workspace,
-        workspace.judges(args.judge or ()),
-        _selection(args),
-        args.style,
-        args.n,
-        args.seed,
-        args.max_cost,
-    )
+    play(workspace, workspace.judges(args.judge or ()), _selection(args), args.style, args.n, args.seed, args.max_cost)
 
 
 def export(workspace: Workspace, args: Namespace) -> None:

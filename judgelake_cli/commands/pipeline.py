@@ -14,7 +14,6 @@ from judgelake.workspace import Workspace
 from judgelake_cli.registry import Commands
 from ray_jobs import options as judge_options
 
-BASELINES = ("first", "longer", "more-images", "random")
 DEMO_MODELS = ("siglip", "smolvlm")
 
 
@@ -84,10 +83,7 @@ def run(workspace: Workspace, args: Namespace) -> int:
     try:
         if judges:
             judging.judge(
-                workspace,
-                judges,
-                judge_options.Selection([dataset], (), args.samples, args.limit),
-                args.max_cost,
+                workspace, judges, judge_options.Selection([dataset], (), args.samples, args.limit), args.max_cost
             )
     except JudgesFailed as error:
         if error.stopped:
@@ -116,16 +112,17 @@ def demo(workspace: Workspace, args: Namespace) -> int:
 def _judge_sample(workspace: Workspace, dataset: str, models: Sequence[str]) -> None:
     """Only built-in judges: the demo never spends, whatever the settings call by these names."""
     from judgelake.judges.judge import Judge
+    from judgelake.judges.kinds.baselines import RULES
     from judgelake.settings import Settings
     from ray_jobs import judging
     from ray_jobs.run import JudgesFailed
 
-    judges = [Judge.of(name, Settings().judge(name), workspace.root) for name in (*BASELINES, *models)]
+    judges = [Judge.of(name, Settings().judge(name), workspace.root) for name in (*RULES, *models)]
     try:
         judges[-1].config.check()
     except JudgelakeError as error:
         say(f"The models cannot be had: {error}\nGoing on with the baselines.")
-        judges = judges[: len(BASELINES)]
+        judges = judges[: len(RULES)]
     try:
         judging.judge(workspace, judges, judge_options.Selection([dataset]))
     except JudgesFailed as error:

@@ -66,10 +66,7 @@ def prompts(workspace: Workspace, args: Namespace) -> None:
             (name, path.read_text(encoding="utf-8").splitlines()[0].lstrip("# ")) for name, path in files.items()
         ]
         return print(aligned(("preset", "what it asks"), summaries))
-    source, folder = (
-        rubric.rubric_file(args.preset, workspace.root),
-        args.folder or workspace.root / "prompts",
-    )
+    source, folder = (rubric.rubric_file(args.preset, workspace.root), args.folder or workspace.root / "prompts")
     copies = {
         folder / path.relative_to(source.parent): path for path in (source, *source.parent.glob(f"{source.stem}/*"))
     }

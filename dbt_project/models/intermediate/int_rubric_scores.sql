@@ -91,8 +91,15 @@ metrics as (
 
     union all by name
 
-    select dataset, benchmark, generator, prefix, 'Acc' as code, 1 as level, 100 * avg(cast(correct as double))
-        as value, count(*) as items
+    select
+        dataset,
+        benchmark,
+        generator,
+        prefix,
+        'Acc' as code,
+        1 as level,
+        100 * avg(cast(correct as double)) as value,
+        count(*) as items
     from grouped
     where correct is not null
     group by all

@@ -102,7 +102,12 @@ patterns as (
 
 -- Slots in which both gave a usable verdict, order by order.
 verdicts as (
-    select task_key, key_a, key_b, unnest([forward_a, reverse_a]) as code_a, unnest([forward_b, reverse_b]) as code_b,
+    select
+        task_key,
+        key_a,
+        key_b,
+        unnest([forward_a, reverse_a]) as code_a,
+        unnest([forward_b, reverse_b]) as code_b,
         pairs
     from patterns
 ),

@@ -49,9 +49,11 @@ ranked as (
         *,
         {{ is_ranked("coverage") }} as is_ranked,
         if(is_ranked, rank() over (partition by dataset, scope, is_ranked order by share desc), null) as rank,
-        if(is_ranked, first_value(judge) over (partition by dataset, scope, is_ranked order by share desc, judge asc),
-            null)
-            as best_judge
+        if(
+            is_ranked,
+            first_value(judge) over (partition by dataset, scope, is_ranked order by share desc, judge asc),
+            null
+        ) as best_judge
     from bounded
 )
 

@@ -15,9 +15,11 @@ averaged as (
         {{ mean_over_tasks("difference") }},
         {{ steady("avg(accuracy_a)") }} as accuracy_a,
         {{ steady("avg(accuracy_b)") }} as accuracy_b,
-        round(sum(error_correlation * differences.pairs) / sum(differences.pairs)
-            filter (where error_correlation is not null), 10)
-            as error_correlation,
+        round(
+            sum(error_correlation * differences.pairs)
+            / sum(differences.pairs) filter (where error_correlation is not null),
+            10
+        ) as error_correlation,
         sum(agreed) / sum(compared) as agreement,
         (sum(a_said_1) * sum(b_said_1) + sum(a_said_2) * sum(b_said_2) + sum(a_said_3) * sum(b_said_3))
         / pow(sum(compared), 2) as by_chance

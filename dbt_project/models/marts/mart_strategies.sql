@@ -30,8 +30,9 @@ measured as (
         choosing.share as accuracy_when_choosing,
         {% for half, name in [("reporting", "cost"), ("choosing", "choosing_cost")] %}
             round(
-                strategies.fixed_cost + if(strategies.kind = 'cascade', {{ half }}.handover_rate
-                    * strategies.handover_cost, 0), 9
+                strategies.fixed_cost
+                + if(strategies.kind = 'cascade', {{ half }}.handover_rate * strategies.handover_cost, 0),
+                9
             ) as {{ name }},
         {% endfor %}
         independence.effective_votes

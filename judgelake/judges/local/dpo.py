@@ -72,10 +72,7 @@ class ImplicitReward:
             prompt = tokenizer.encode(text, add_special_tokens=False)
         else:
             prompt = tokenizer.encode(request.prompt.text + "\n")
-        response = [
-            *tokenizer.encode(request.responses[0].text, add_special_tokens=False),
-            tokenizer.eos_token_id,
-        ]
+        response = [*tokenizer.encode(request.responses[0].text, add_special_tokens=False), tokenizer.eos_token_id]
         # The prompt gives way first, from its start, down to half the room; then the response, from its end.
         room = max(self._length - len(response), self._length // 2)
         kept = prompt if len(prompt) <= room else [prompt[0], *prompt[1 - room :]]

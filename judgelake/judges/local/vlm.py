@@ -84,11 +84,7 @@ class VisionLanguage:
     def _inputs(self, request: Request) -> Any:
         pictures = [image.open() for image in request.prompt.images] or None
         inputs = self._processor(
-            text=self._chat(request),
-            images=pictures,
-            add_special_tokens=False,
-            return_tensors="pt",
-            **self._options,
+            text=self._chat(request), images=pictures, add_special_tokens=False, return_tensors="pt", **self._options
         )
         self._check_length(inputs["input_ids"].shape[1])
         return inputs.to(self._model.device, self._model.dtype)

@@ -52,10 +52,7 @@ class Messages:
         self._config = config
         # The run retries for all workers together. An explicit timeout also lifts the SDK's demand to stream.
         self._client = anthropic.AsyncAnthropic(
-            api_key=config.required_key(site) or "unused",
-            base_url=config.url,
-            max_retries=0,
-            timeout=config.timeout,
+            api_key=config.required_key(site) or "unused", base_url=config.url, max_retries=0, timeout=config.timeout
         )
 
     async def call(self, request: Request) -> Reply:
