@@ -43,6 +43,18 @@ def test_ray_job_submit_and_bare_dbt_build(ray_head, server):
     assert list(board[["judge", "accuracy", "pairs"]].itertuples(index=False)) == [("j", 1, 6)]
 
 
+def test_env_leads_ray_to_its_token_from_a_new_home(project, monkeypatch):
+    monkeypatch.setenv("HOME", str(project.folder))
+    monkeypatch.setenv("PATH", f"{BIN}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("JUDGELAKE_WORKSPACE", str(project.root))
+    monkeypatch.delenv("RAY_AUTH_TOKEN")
+    script = """eval "$(judgelake env)"; ray get-auth-token --generate; echo
+        eval "$(judgelake env)"; HOME=$JUDGELAKE_RAY_HOME ray get-auth-token"""
+    done = subprocess.run(["sh", "-ec", script], capture_output=True, text=True)
+    made, found = done.stdout.split()
+    assert made == found and done.stderr.count("Ray has no token yet") == 1
+
+
 def test_a_run_on_two_nodes_survives_losing_one(project, server):
     project.load("d", pairs=text_pairs(300))
     project.configure({"j": server.judge(concurrency=16)})

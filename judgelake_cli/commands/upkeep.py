@@ -85,8 +85,13 @@ def env(workspace: Workspace, args: Namespace) -> None:
         **{name: os.environ[name] for name in QUIET},
         "JUDGELAKE_RAY_HOME": str(make_ray_home(workspace.warehouse / "ray-home")),
         USER_HOME: str(Path.home()),
-        "RAY_AUTH_TOKEN_PATH": os.environ.get("RAY_AUTH_TOKEN_PATH", str(Path.home() / ".ray" / "auth_token")),
     }
+    # Under its private HOME Ray cannot find the token. Told of a missing file, it refuses even to make one.
+    token = Path(os.environ.get("RAY_AUTH_TOKEN_PATH") or Path.home() / ".ray" / "auth_token")
+    if token.exists():
+        variables["RAY_AUTH_TOKEN_PATH"] = str(token)
+    elif "RAY_AUTH_TOKEN" not in os.environ:
+        say("Ray has no token yet. Before `ray start`, run `ray get-auth-token --generate`, and then this again.")
     if "://" in workspace.settings.lake:
         shared = ("AWS_ENDPOINT_URL", "AWS_REGION", "AWS_DEFAULT_REGION", "AWS_PROFILE")
         variables |= {name: os.environ[name] for name in shared if name in os.environ}
