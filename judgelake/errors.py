@@ -1,6 +1,7 @@
 """Errors that reach the user as a message and an exit code, never as a traceback."""
 
 import difflib
+import errno
 import importlib.util
 import os
 import sys
@@ -55,7 +56,9 @@ def exit_code_of(command: Callable[[], int | None]) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except OSError as error:
-        say(f"error: {error}")
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        cure = ". Free some space for the workspace and for TMPDIR, then run this again." if is_full else ""
+        say(f"error: {error}{cure}")
         return 1
     except (KeyboardInterrupt, Exception) as error:
         # DuckDB turns Ctrl-C into an error of its own.

@@ -1,6 +1,7 @@
 """A judge's workers, as the driver sees them: started, listened to, and replaced when they die."""
 
 import asyncio
+import textwrap
 from collections.abc import Awaitable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -96,14 +97,15 @@ class Crew:
                 await self._serve(member)
             except (TimeoutError, _ray_error()) as error:
                 self._bury(member)
-                reason = " ".join(str(error).split())[-300:] or "it stopped answering"
+                detail = str(error).rpartition("Worker exit detail:")[2]
+                reason = textwrap.shorten(detail, 200) or "it stopped answering"
             except Exception as error:
                 self._bury(member)
                 problem = error if isinstance(error, JudgelakeError) else JudgelakeError(repr(error))
                 return self.listener.stop(problem)
             finally:
                 ray.kill(member.actor)
-        self.listener.stop(JudgelakeError(f"its workers keep dying, perhaps for lack of memory: {reason}"))
+        self.listener.stop(JudgelakeError(f"its workers keep dying, perhaps for lack of memory or disk: {reason}"))
 
     async def _serve(self, member: Member) -> None:
         try:

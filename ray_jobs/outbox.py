@@ -3,6 +3,7 @@
 import asyncio
 import tempfile
 from collections import defaultdict
+from contextlib import suppress
 from typing import Any
 
 from judgelake.lake.schema import CALLS, Table
@@ -53,9 +54,13 @@ class Outbox:
         calls = self._rows[CALLS]
         if not calls:
             return "Every paid call is saved."
-        try:
-            folder = tempfile.mkdtemp(prefix="judgelake-rescued-")
-            Lake(folder).append(CALLS, self._run, calls)
-        except OSError:
-            return f"{len(calls)} replies could not be saved anywhere."
-        return f"{len(calls)} replies are in {folder}/calls on the worker; copy them into {self._lake.url}/calls."
+        # The temporary folder is often on the very disk that is full.
+        for parent, caution in ((None, ""), ("/dev/shm", " before it restarts")):
+            with suppress(OSError):
+                folder = tempfile.mkdtemp(prefix="judgelake-rescued-", dir=parent)
+                Lake(folder).append(CALLS, self._run, calls)
+                return (
+                    f"{len(calls)} replies are in {folder}/calls on the worker; "
+                    f"copy them into {self._lake.url}/calls{caution}."
+                )
+        return f"{len(calls)} replies could not be saved anywhere."
