@@ -168,8 +168,8 @@ class Batch:
 
     def judge(self, named: str | None, mode: str, criteria: Iterable[Mapping[str, Any]] = ()) -> str:
         """The author of an imported reading."""
-        name = self.options.judge or named
-        if name is None:
+        name = (self.options.judge or named or "").strip()
+        if not name:
             raise BadRow("it names no judge. Give --judge NAME")
         if name not in self.judges:
             self.judges[name] = {"mode": mode, "criteria": list(criteria)}

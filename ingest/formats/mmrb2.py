@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import PurePosixPath
 from typing import Any
@@ -187,7 +188,9 @@ def _reading(batch: Batch, entry: dict[str, Any]) -> dict[str, Any]:
     verdict = {"A": "A", "B": "B", "TIE": "tie"}.get((given or "").strip().upper())
     metadata = entry.get("metadata") if isinstance(entry.get("metadata"), dict) else {}
     details = batch.row(metadata)
-    confidence, status = details.get("confidence"), details.get("status")
+    confidence, status = None, details.get("status")
+    with suppress(BadRow):  # It is the judge's own word, and may be anything.
+        confidence = details.number("confidence")
     reply = (
         details.get("reply") if "reply" in details else json.dumps(metadata, ensure_ascii=False) if metadata else None
     )
@@ -196,7 +199,7 @@ def _reading(batch: Batch, entry: dict[str, Any]) -> dict[str, Any]:
         "verdict": verdict,
         "given_verdict": given,
         "status": "ok" if verdict else status if status in STATUSES[1:] else "unparseable",
-        "confidence": float(confidence) if isinstance(confidence, int | float) and 0 <= confidence <= 1 else None,
+        "confidence": confidence if confidence is not None and 0 <= confidence <= 1 else None,
         "origin": "given",
         "reply": reply and str(reply),
         "cost_usd": details.number("cost_usd"),
