@@ -94,7 +94,9 @@ def placement(config: JudgeConfig, calls: int, local_models: int) -> Placement:
     """One worker per node, or per GPU for a local model. Local models share each GPU equally."""
     import ray
 
-    by_id = {node["NodeID"]: node["Resources"] for node in ray.nodes() if node["Alive"]}
+    alive = {node["NodeID"]: node["Resources"] for node in ray.nodes() if node["Alive"]}
+    # A head is given no CPUs to keep work off it.
+    by_id = {node: has for node, has in alive.items() if has.get("CPU") or has.get("GPU")} or alive
     nodes = list(by_id.values())
     gpus = int(sum(node.get("GPU", 0) for node in nodes))
     share = getattr(config, "gpus", 0)
