@@ -1,6 +1,6 @@
 {#- Pairs share prompts and both orders share a pair, so every interval treats a prompt as one draw. -#}
 
-{#- Sums in parallel differ in their last digits. Rounding makes a build repeat exactly, and equal values tie. -#}
+{#- Sums in parallel differ in their last digits. Rounding hides nearly all of that, so equal values tie. -#}
 {% macro steady(value) -%}
     round({{ value }}, 12)
 {%- endmacro %}
