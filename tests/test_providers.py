@@ -9,14 +9,18 @@ import time
 from dataclasses import replace
 from email.utils import formatdate
 
+import numpy as np
+import PIL.Image
 import pytest
 from aiohttp import web
 
-from judgelake import Content, Image, Text
+from judgelake import Content, Image, Text, images
 from judgelake.content import Turn, flattened
 from judgelake.judges.config import Site
 from judgelake.judges.protocol import CallFailed, Reply, Request
 from judgelake.judges.registry import KINDS
+from judgelake.judges.rubric import Question
+from judgelake.judges.structured import reply_schema
 from tests.support.project import picture
 from tests.support.servers import completion, refusal
 
@@ -303,3 +307,47 @@ def test_a_system_prompt_and_a_schema_are_sent(server, kind, answer):
     call(server, kind, answer, replace(PLAIN, schema=schema), system="Be strict.", structured_output=True)
     sent = json.dumps(server.seen[0].body)
     assert "Be strict." in sent and '"better_response"' in sent
+
+
+@pytest.mark.parametrize(
+    ("kind", "answer", "expected"),
+    [
+        ("openai", lambda: refusal(400, "too big", type="exceed_context_size_error", code=400), "too_large"),
+        ("openai", lambda: refusal(429, "over", type="budget_exceeded", code="429"), "quota"),
+        ("openai", lambda: refusal(400, "over", type="budget_exceeded", code="400"), "quota"),
+        ("openai", lambda: refusal(400, code="cyber_policy"), "refused"),
+        ("openai", lambda: refusal(400, code="bio_policy"), "refused"),
+        ("openai", lambda: refusal(400, "litellm.ContentPolicyViolationError: no", code="400"), "refused"),
+        ("openai", completion("[[A]]", "model_length"), "truncated"),
+        ("openai", completion("[[A]]", "insufficient_system_resource"), "server"),
+        ("gemini", gemini_result("MALFORMED_RESPONSE"), "server"),
+        ("gemini", gemini_result("PUP_LIMITED_DISABLED"), "credentials"),
+    ],
+)
+def test_what_gateways_and_smaller_providers_send(server, kind, answer, expected):
+    ended = call(server, kind, answer)
+    assert (ended.cause if isinstance(ended, CallFailed) else ended.outcome) == expected
+
+
+def test_anthropics_effort_goes_with_the_schema(server):
+    asked = replace(PLAIN, schema={"type": "object"})
+    call(server, "anthropic", anthropic_message(), asked, extra_body={"output_config": {"effort": "low"}})
+    assert set(server.seen[0].body["output_config"]) == {"effort", "format"}
+
+
+@pytest.mark.parametrize(("tier", "is_known"), [("flex", False), ("priority", False), ("auto", True)])
+def test_another_service_tier_has_no_list_price(tier, is_known):
+    config = KINDS["openai"](kind="openai", model="gpt-4.1", extra_body={"service_tier": tier})
+    assert (config.price() is not None) == is_known
+
+
+@pytest.mark.parametrize(("scale", "count"), [((1, 5), 5), ((0, 100), 101), ((0, 1), 11), ((-500, 500), 101)])
+def test_a_structured_score_is_held_to_its_scale(scale, count):
+    allowed = reply_schema(Question(mode="pointwise", scale=scale), None)["properties"]["score"]["enum"]
+    assert (allowed[0], allowed[-1], len(allowed)) == (*scale, count)
+
+
+@pytest.mark.parametrize(("kind", "step"), [("<u2", 257), (">u2", 257), ("<i4", 257), ("<i4", 1)])
+def test_deep_greys_in_memory_keep_their_greys(kind, step):
+    ramp = PIL.Image.fromarray((np.arange(256)[None] * step).astype(kind))
+    assert len(np.unique(images.upright(images.encoded(ramp)))) == 256

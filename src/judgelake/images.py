@@ -65,9 +65,21 @@ def upright(data: bytes) -> Image.Image:
 def encoded(picture: Image.Image) -> bytes:
     """A picture in memory as a PNG, which loses nothing."""
     picture, file = ImageOps.exif_transpose(picture), io.BytesIO()
+    if picture.mode.startswith("I") and picture.mode != "I;16":
+        picture = _as_grey(picture)
     is_storable = picture.mode in ("1", "L", "LA", "I;16", "P", "RGB", "RGBA")
     (picture if is_storable else picture.convert("RGB")).save(file, "PNG")
     return file.getvalue()
+
+
+def _as_grey(picture: Image.Image) -> Image.Image:
+    """Pillow's own conversion clips all above 255 to white. The mode I does not say how many bits are in use."""
+    import numpy as np
+
+    values = np.asarray(picture).clip(0)
+    if picture.mode == "I" and values.max() <= 255:
+        return Image.fromarray(values.astype(np.uint8))
+    return Image.fromarray((values >> 15 if values.max() > 65535 else values).astype(np.uint16))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Deciding among the things in a reply that look like a conclusion. Verdicts, scores and passes share these rules:
 
 1. Set aside what is not the judge's own conclusion: quotations, reports of what a response says, menus and conditions.
+   A reply's only marker otherwise stands, wherever it is, unless it may come from the judged content.
 2. Read the form that the prompt asked for. Failing that, a marker goes before a sentence.
 3. If those that remain disagree, and the last is not given as final, the reply is unusable.
 
@@ -120,7 +121,8 @@ def in_form(
     value_of: Callable[[re.Match[str]], Any],
     rank: Rank = Rank.MARKER,
 ) -> Iterator[Claim]:
-    for match in _both_ends(list(pattern.finditer(words.prose))):
+    matches = [match for stretch in words.stretches for match in pattern.finditer(words.prose, *stretch)]
+    for match in _both_ends(matches):
         try:
             yield Claim(value_of(match), *match.span(), form, rank)
         except Unusable:
@@ -132,17 +134,13 @@ def conclusion(words: Words, claims: Sequence[Claim], context: Context) -> Claim
     ordered = sorted(claims, key=lambda claim: (claim.start, claim.rank))
     own = _without_menus(words, [claim for claim in ordered if not _is_set_aside(words, claim)], ordered)
     own = _without_echoes(words, own, context)
-    firm = [claim for claim in own if not _is_doubtful(words, claim)]
-    closing = [claim for claim in own[-1:] if claim not in firm and _may_close(words, claim, context)]
-    if not firm and not closing:
+    firm = [claim for claim in own if not _is_doubtful(words, claim) or _stands_alone(words, claim, own, context)]
+    if not firm:
         raise Unusable("truncated" if words.is_cut_off else "unparseable")
-    asked = [claim for claim in firm or closing if claim.form in _asked_forms(context.instructions)]
-    best = min(claim.rank for claim in firm or closing)
-    found = _last_word(words, asked or [claim for claim in firm or closing if claim.rank == best])
-    if not asked:
-        rivals = [claim for claim in closing if claim.rank < best] + _later_conclusions(words, firm, found)
-        if any(claim.value != found.value for claim in rivals):
-            raise Unusable
+    asked = [claim for claim in firm if claim.form in _asked_forms(context.instructions)]
+    found = _last_word(words, asked or _strongest(firm))
+    if not asked and any(claim.value != found.value for claim in _later_conclusions(words, firm, found)):
+        raise Unusable
     if found.value is None:
         raise Unusable
     return found
@@ -229,9 +227,25 @@ def _is_doubtful(words: Words, claim: Claim) -> bool:
     return not is_label and bool(reports or (is_embedded and not _OWN.search(words.prose, claim.start, claim.end)))
 
 
-def _may_close(words: Words, claim: Claim, context: Context) -> bool:
-    is_last = len(words.text) - claim.end < 6 and not re.search(r"\w", words.text[claim.end :])
-    return is_last and words.text[claim.start : claim.end] not in plain(context.judged())
+def _strongest(claims: list[Claim]) -> list[Claim]:
+    best = min(claim.rank for claim in claims)
+    return [claim for claim in claims if claim.rank == best]
+
+
+def _stands_alone(words: Words, claim: Claim, own: list[Claim], context: Context) -> bool:
+    """A reply's only marker stands, unless it may come from the judged content."""
+    if {(each.rank, str(each.value)) for each in _strongest(own)} != {(claim.rank, str(claim.value))}:
+        return False
+    if judged := context.judged():
+        return _letters(words.text[claim.start : claim.end]) not in _letters(plain(judged))
+    # With no content to look in, its sentence has to tell.
+    ends_the_reply = own == [claim] and not re.search(r"\w", words.text[claim.end :])
+    return ends_the_reply or not _NEAR_A_REPORT.search(words.before(claim.start))
+
+
+def _letters(text: str) -> str:
+    """Without what a judge changes when it repeats something: case, spacing, quotes and emphasis."""
+    return re.sub(r"""[\s"'*`]""", "", text).lower()
 
 
 def _is_final(words: Words, claim: Claim) -> bool:

@@ -16,12 +16,14 @@ PASS_WORDS = {
 _KEYS = ("verdict", "final_verdict", "pass", "passed", "result", "grade", "decision", "is_correct", "correct", "answer")
 _WORD = "|".join(PASS_WORDS)
 _ALONE = r"(?![\w']|[*\"']{0,2} ?(?:/|or\b|\|))"
+# Any other word after it makes it part of a sentence, as in "the result is wrong in one place".
+_QUALIFIER = r"(?:because|since|as|with|but|despite|due|given|(?:al)?though|albeit|overall|on balance)\b"
 _BRACKETS = re.compile(rf"\[\[ ?({_WORD}) ?\]\]", re.IGNORECASE)
 _RESULT = re.compile(rf"\[RESULT\]:?[\s*]{{0,4}}({_WORD}){_ALONE}", re.IGNORECASE)
 _TAG = re.compile(rf"<(answer|verdict|result|grade)>\s{{0,4}}({_WORD})\s{{0,4}}</\1>", re.IGNORECASE)
 _LABEL = re.compile(
     r"\b(?:(?:final |overall )?(?:verdict|result|grade|decision|judge?ment|conclusion)|final answer|overall)"
-    rf"\*{{0,3}}(?: is[: ]| ?:| [-–—=])[\s*\"'`\[]{{0,8}}(?:a )?({_WORD}){_ALONE}(?! (?!because|since|as\b)[a-z])",
+    rf"\*{{0,3}}(?: is[: ]| ?:| [-–—=])[\s*\"'`\[]{{0,8}}(?:a )?({_WORD}){_ALONE}(?! (?!{_QUALIFIER})[a-z])",
     re.IGNORECASE,
 )
 _OWN_LINE = re.compile(

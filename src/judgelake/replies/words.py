@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from judgelake.replies.objects import Object, objects_in
+from judgelake.replies.reading import Unusable
 from judgelake.replies.thinking import without_thinking
 
 Span = tuple[int, int]
@@ -24,6 +25,10 @@ _QUOTATION = re.compile(
 _SENTENCE_END = re.compile(r"""(?<!\be\.g)(?<!\bi\.e)[.!?]["'”*)]{0,3}(?:\s|$)|\n""")
 _JUDGES_KEYS = re.compile(r"""["'](?:reason\w{0,3}|explanation|analysis|better_response|verdict|winner|score)["']""")
 _REACH = 240
+# Characters at each end of a reply in which a conclusion is looked for.
+_END = 40_000
+# Braces and quotes. No judge that means anything by them writes more.
+_MOST_JSON_MARKS = 50_000
 
 
 def plain(text: str) -> str:
@@ -44,12 +49,20 @@ class Words:
     @classmethod
     def of(cls, reply: str) -> "Words":
         text = plain(without_thinking(reply)).strip()
+        if sum(map(text.count, '{}"')) > _MOST_JSON_MARKS:
+            raise Unusable
         objects, unclosed = objects_in(text)
         # Repairing an unclosed object would turn half a thought into a verdict.
         cut = next((start for start in unclosed if _is_the_reply(text, start)), len(text))
         objects = [found for found in objects if found.start < cut]
         prose = _blanked(text[:cut], objects)
         return cls(text, prose, objects, [found.span() for found in _QUOTATION.finditer(prose)], cut < len(text))
+
+    @property
+    def stretches(self) -> list[Span]:
+        """Where a conclusion can stand: anywhere, unless the model was stuck and wrote on and on."""
+        length = len(self.prose)
+        return [(0, length)] if length <= 2 * _END else [(0, _END), (length - _END, length)]
 
     def quotation_at(self, position: int) -> Span | None:
         index = bisect_right(self.quotations, (position, len(self.text) + 1)) - 1

@@ -80,12 +80,15 @@ class Messages:
             else {"type": "image", "source": next(sources)}
             for part in request.prompt
         ]
+        # The SDK would let either of the two replace the other.
+        extra = dict(config.extra_body)
+        output = {"format": {"type": "json_schema", "schema": request.schema}} if request.schema else {}
         optional: dict[str, Any] = {
             "thinking": config.thinking,
             "stop_sequences": config.stop,
             "system": config.system,
-            "output_config": request.schema and {"format": {"type": "json_schema", "schema": request.schema}},
-            "extra_body": config.extra_body,
+            "output_config": {**(extra.pop("output_config", None) or {}), **output},
+            "extra_body": extra,
         }
         message = await self._send(content, {name: value for name, value in optional.items() if value})
         try:

@@ -24,6 +24,7 @@ _CURES = {
     "timeout": 'Check the server, or raise "timeout" in judgelake.toml.',
     "rate_limit": 'Lower "concurrency" or "requests_per_minute", or try later.',
 }
+_STANDARD_TIERS = (None, "auto", "default", "standard", "standard_only")
 
 
 class ProviderConfig(JudgeConfig):
@@ -104,6 +105,9 @@ class ProviderConfig(JudgeConfig):
             return Price(per_call=self.price_per_call)
         if self.input_price is not None and self.output_price is not None:
             return Price(None, self.input_price, self.output_price, self.input_price, self.input_price)
+        # The list holds standard prices, and other tiers cost from half to double.
+        if self.extra_body.get("service_tier") not in _STANDARD_TIERS:
+            return None
         return listed_price(self.model, self.price_provider or self.PRICE_PROVIDER, self.url)
 
     def cost(self, reply: Reply) -> float | None:

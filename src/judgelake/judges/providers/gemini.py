@@ -17,6 +17,8 @@ from judgelake.judges.providers.usage import count, unless_blank, with_usage
 
 _ACCEPTED = ("image/png", "image/jpeg", "image/webp")
 _BLOCKED = ("SAFETY", "RECITATION", "PROHIBITED_CONTENT", "BLOCKLIST", "SPII", "LANGUAGE", "MODEL_ARMOR")
+# Ways to end that are no answer of the judge's, with the cause of each.
+_FAILED = {"MALFORMED_RESPONSE": "server", "PUP_LIMITED_DISABLED": "credentials"}
 
 
 class Config(ProviderConfig, PromptedConfig):
@@ -119,7 +121,7 @@ class Generation:
 
 
 def _reply(result: Any, converted: tuple[str, ...]) -> Reply:
-    usage = result.usage_metadata
+    usage, reason = result.usage_metadata, ""
     if result.candidates:
         candidate = result.candidates[0]
         parts = (candidate.content and candidate.content.parts) or []
@@ -141,6 +143,8 @@ def _reply(result: Any, converted: tuple[str, ...]) -> Reply:
     if usage:
         written = (count(usage.candidates_token_count) or 0) + (count(usage.thoughts_token_count) or 0)
         reply = with_usage(reply, usage.prompt_token_count, written, usage.cached_content_token_count)
+    if reason in _FAILED:
+        raise CallFailed(_FAILED[reason], f"the reply ended with {reason}", billed=reply)
     return unless_blank(reply, has_ended=bool(result.candidates))
 
 

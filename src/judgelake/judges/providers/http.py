@@ -27,15 +27,23 @@ _BY_CODE = {
             "organization_usage_limit_exceeded",
             "billing_hard_limit_reached",
             "exceeded_current_quota_error",
+            "budget_exceeded",
         ),
         "quota",
     ),
     **dict.fromkeys(("unsupported_parameter", "unsupported_value", "unknown_parameter"), "parameter"),
     **dict.fromkeys(("content_filter", "content_policy_violation", "moderation_blocked", "invalid_prompt"), "refused"),
+    **dict.fromkeys(("cyber_policy", "bio_policy"), "refused"),
     **dict.fromkeys(("invalid_image", "invalid_image_format", "image_parse_error"), "image"),
     "invalid_api_key": "credentials",
     "model_not_found": "not_found",
-    "context_length_exceeded": "too_large",
+    **dict.fromkeys(("context_length_exceeded", "exceed_context_size_error"), "too_large"),
+}
+# LiteLLM's code is only the status. It names the kind of error in the message.
+_BY_NAME = {
+    "ContentPolicyViolationError": "refused",
+    "ContextWindowExceededError": "too_large",
+    "BudgetExceededError": "quota",
 }
 
 
@@ -73,10 +81,7 @@ class Client:
         if response.status == 200 and isinstance(parsed, dict) and not parsed.get("error"):
             return parsed
         problem = error_object(parsed)
-        cause = _BY_CODE.get(str(problem.get("code"))) or _BY_CODE.get(str(problem.get("type")))
-        metadata = problem.get("metadata")
-        if isinstance(metadata, dict) and metadata.keys() & {"reasons", "flagged_input"}:
-            cause = "refused"  # OpenRouter's moderation, which has the status of a bad key.
+        cause = _cause_of(problem)
         message = str(problem.get("message") or parsed)
         if problem.get("param"):
             message += f' (parameter "{problem["param"]}")'
@@ -91,6 +96,14 @@ class Client:
     async def close(self) -> None:
         if self._session:
             await self._session.close()
+
+
+def _cause_of(problem: dict[str, Any]) -> str | None:
+    metadata, message = problem.get("metadata"), str(problem.get("message"))[:200]
+    if isinstance(metadata, dict) and metadata.keys() & {"reasons", "flagged_input"}:
+        return "refused"  # OpenRouter's moderation, which has the status of a bad key.
+    named = next((cause for name, cause in _BY_NAME.items() if name in message), None)
+    return _BY_CODE.get(str(problem.get("code"))) or _BY_CODE.get(str(problem.get("type"))) or named
 
 
 def lost_connection(error: Exception) -> CallFailed:

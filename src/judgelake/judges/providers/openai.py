@@ -13,7 +13,8 @@ from judgelake.judges.providers.http import Client, message_content
 from judgelake.judges.providers.usage import count, unless_blank, was_cut, with_usage
 
 _SAMPLING = {"temperature", "top_p", "max_tokens", "max_completion_tokens", "reasoning_effort", "stop"}
-_OUTCOMES = {"length": "truncated", "content_filter": "refused"}
+_OUTCOMES = {"length": "truncated", "model_length": "truncated", "content_filter": "refused"}
+_GAVE_UP = ("error", "abort", "insufficient_system_resource")
 
 
 class Config(ProviderConfig, PromptedConfig):
@@ -75,7 +76,7 @@ def _reply(result: dict[str, Any], converted: tuple[str, ...]) -> Reply:
         conversions=converted,
     )
     reply = _with_usage(reply, result.get("usage"))
-    if finish in ("error", "abort"):
+    if finish in _GAVE_UP:
         raise CallFailed("server", f"the server gave up on the reply: {str(choice)[:500]}", billed=reply)
     return unless_blank(reply, has_ended=bool(finish))
 
