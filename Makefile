@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 # Without bytecode, Ray takes several times as long to start.
 PIP := $(BIN)/python -m pip install --quiet --compile --constraint constraints.txt
 
-.PHONY: demo install test test-fast lint constraints
+.PHONY: demo install llama test test-fast lint constraints
 
 demo: install
 	$(BIN)/judgelake demo
@@ -18,6 +18,12 @@ test-fast: $(VENV)/.installed-dev
 test: $(VENV)/.installed-dev
 	$(BIN)/python -m compileall -q src/judgelake dashboards expectations ingest ray_jobs
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup --max-worker-restart 0 --durations 10
+
+# The tests use a real llama.cpp server where there is one.
+llama: $(VENV)/llama/bin/llama-server
+
+$(VENV)/llama/bin/llama-server: | $(BIN)/python
+	micromamba create --yes --quiet --prefix $(abspath $(VENV))/llama --channel conda-forge 'llama.cpp=*=cpu*'
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

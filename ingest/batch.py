@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -50,6 +49,7 @@ class Batch:
         self.sliced: set[str] = set()
         # Lets a format remember something from one file to the next.
         self.memory: dict[str, Any] = {}
+        self._derived_ids: dict[str, set[str]] = {}
         self._row = 0
         self._record: Any = {}
         self._unread: list[str] = []
@@ -130,21 +130,19 @@ class Batch:
             return self.media.find(name, self.content.folder, name) is not None
         return False
 
-    @cached_property
-    def _pair_ids(self) -> set[str]:
-        """Of the pairs in the lake whose id is a hash of their content."""
-        return {
-            name for (name,) in self.lake.execute("select pair_id from before.pairs where len(pair_id) = 20").fetchall()
-        }
+    def id_in_lake(self, noun: str, derived: str, former: Callable[[int], str], formats: Iterable[int]) -> str:
+        """A pair or a response that was once misread keeps the id it had, so that it replaces its old self.
 
-    def id_in_lake(self, derived: str, former: Callable[[], str]) -> str:
-        """A row that was once read in part keeps the id it had, so that it replaces its old self."""
-        if not self._pair_ids or derived in self._pair_ids:
-            return derived
-        claimed = self.memory.setdefault("claimed ids", {})
-        with suppress(BadRow):
-            if (old := former()) in self._pair_ids and claimed.setdefault(old, derived) == derived:
-                return old
+        `former` gives the id that it would have in a lake of one of these formats.
+        """
+        if noun not in self._derived_ids:
+            query = f"select {noun}_id from before.{noun}s where len({noun}_id) = 20"
+            self._derived_ids[noun] = {name for (name,) in self.lake.execute(query).fetchall()}
+        known, claimed = self._derived_ids[noun], self.memory.setdefault("claimed ids", {})
+        for lake_format in formats if known and derived not in known else ():
+            with suppress(BadRow):
+                if (old := former(lake_format)) in known and claimed.setdefault(old, derived) == derived:
+                    return old
         return derived
 
     def derived_response_id(self, prompt_id: str, content: Content, generator: str | None, place: int) -> str:

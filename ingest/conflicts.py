@@ -74,7 +74,19 @@ def accept_content(con: Connection, batch: Batch) -> None:
                 where is_placeholder is not true or {key} not in (select {key} from before.{name})
                 group by {key}
             ) using (_n)""")
+    _note_other_references(con, batch)
     _note_repeats(con, batch, "pairs", f"(from staged.pairs {_ACCEPTED} where is_placeholder is not true)", "pair_id")
+
+
+def _note_other_references(con: Connection, batch: Batch) -> None:
+    differing = (
+        f"select 1 from staged.prompts {_ACCEPTED} group by prompt_id having count(distinct hash(reference)) > 1"
+    )
+    if count := scalar(con, f"select count(*) from ({differing})"):
+        batch.note(
+            f"the rows of {count:,} prompts differ in their reference, and each prompt has that of its first row. "
+            "To keep them apart, give each its own prompt_id"
+        )
 
 
 def accept_readings(con: Connection, batch: Batch) -> None:

@@ -15,6 +15,7 @@ from tests.support.servers import Server
 
 pytest_plugins = [
     "tests.support.flawed",
+    "tests.support.llama",
     "tests.support.made_up",
     "tests.support.public_data",
     "tests.support.ranked",
@@ -31,7 +32,19 @@ settings.load_profile("seeded")
 
 
 # Each is started or built once, so all the tests that use it run in one process.
-SHARED = ("ray_head", "flawed", "simulated", "public", "made_up", "played", "checked", "ranked", "watched", "measured")
+SHARED = (
+    "ray_head",
+    "llama",
+    "flawed",
+    "simulated",
+    "public",
+    "made_up",
+    "played",
+    "checked",
+    "ranked",
+    "watched",
+    "measured",
+)
 FAST = ("test_layouts", "test_policy", "test_providers", "test_replies", "test_settings")
 
 

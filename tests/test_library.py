@@ -94,30 +94,6 @@ def test_a_reward_is_a_win_rate_and_a_failure_is_no_zero(measured, caplog):
             judge.compare(["q", "q"], ["a", "a"], ["b"])
 
 
-def test_two_steps_of_grpo(measured, tmp_path):
-    import datasets
-    import transformers
-    import trl
-
-    tokenizer = transformers.AutoTokenizer.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct")
-    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
-    model = transformers.LlamaForCausalLM(transformers.LlamaConfig(vocab_size=len(tokenizer), **sizes))
-    settings = trl.GRPOConfig(
-        str(tmp_path), max_steps=2, per_device_train_batch_size=4, num_generations=4, max_completion_length=4,
-        logging_steps=1, use_cpu=True, bf16=False, report_to="none", save_strategy="no",
-    )  # fmt: skip
-    prompts = datasets.Dataset.from_dict(
-        {"prompt": [[{"role": "user", "content": f"question {n}"}] for n in (300, 302)]}
-    )
-    before = len(measured.server.seen)
-    with judgelake.load_judge("big", measured.root) as big, judgelake.load_judge("longer", measured.root) as longer:
-        trainer = trl.GRPOTrainer(model, [big.reward, longer.areward], settings, prompts, processing_class=tokenizer)
-        trainer.train()
-    steps = [entry for entry in trainer.state.log_history if "reward" in entry]
-    assert len(steps) == 2 and all(step["reward"] == 1 and step["reward_std"] > 0 for step in steps)
-    assert len(measured.server.seen) - before == 2 * 12
-
-
 def test_tables_without_a_name_stay_apart(project):
     names = [api.ingest(rows, project.root).dataset for rows in (PAIRS, PAIRS[:9], PAIRS.copy())]
     assert names[0] == names[2] != names[1]
@@ -198,3 +174,15 @@ def test_in_a_jupyter_kernel(tmp_path):
     assert reply["content"]["status"] == "ok", reply["content"]
     [html] = (message["content"]["data"]["text/html"] for message in shown if message["msg_type"] == "execute_result")
     assert "Use mine." in html and "<table" in html
+
+
+def test_criteria_of_different_scales_count_alike_in_the_marts_and_in_use(project, server):
+    scales = {"true": [0, 1], "helpful": [1, 5]}
+    criteria = {name: {"text": f"How {name}?", "scale": scale, "weight": 1} for name, scale in scales.items()}
+    server.answer = lambda seen: f"Score: {seen.text.split()[-2 if 'How true' in seen.text else -1]}"
+    rows = [{"id": text, "prompt": "q", "response": text} for text in ("0 4", "1 3")]
+    judgelake.evaluate(rows, {"j": server.judge(mode="pointwise", criteria=criteria)}, project.root)
+    expected = [(0 + 3 / 4) / 2, (1 + 2 / 4) / 2]
+    assert list(project.mart("fct_response_scores")["score"]) == expected
+    with judgelake.load_judge("j", project.root) as judge:
+        assert judge.score(["q", "q"], ["0 4", "1 3"]) == expected

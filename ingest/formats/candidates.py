@@ -1,5 +1,7 @@
 """Our `candidates` format, with several responses to each prompt, and `prompts`, with none yet."""
 
+from judgelake.content import Content, identity
+from judgelake.hashing import derived_id
 from judgelake.ingest.batch import Batch
 from judgelake.ingest.formats import prompted
 from judgelake.ingest.formats.table import TableFormat
@@ -8,10 +10,12 @@ from judgelake.ingest.reading.row import Row
 from judgelake.replies.reading import OVERALL
 from judgelake.solutions import is_correct
 
+SIDE = ("response", "image", "video")
+
 
 def _load_candidate(row: Row, batch: Batch) -> None:
     response_id = row.word("id")
-    prompt, [response] = prompted.contents(row, batch, [("response", "image", "video")])
+    prompt, [response] = prompted.contents(row, batch, [SIDE])
     if prompt is None and row.word("prompt_id") is None:
         raise BadRow("it has neither a prompt nor a prompt_id")
     if not response and ("image" in row or "video" in row):
@@ -29,7 +33,13 @@ def _load_candidate(row: Row, batch: Batch) -> None:
     elif correct is None and row.get("reference") and row.get("quality") is None:
         batch.note("{n} candidates have a reference but are not marked. --match-answers marks them by final answer")
     prompt_id = prompted.add_prompt(row, batch, prompt, row.word("prompt_id"))
-    known = {"correct": correct, "quality": row.number("quality"), "metadata": row.get("metadata")}
+    known = {"correct": correct, "quality": row.number("quality"), "metadata": prompted.metadata_of(row, batch)}
+    response_id = response_id or batch.id_in_lake(
+        "response",
+        derived_id(prompt_id, row.word("model"), identity(response or Content())),
+        lambda lake_format: prompted.former_ids(row, batch, [SIDE], ["model"], lake_format)[1][0],
+        (2,),
+    )
     response_id = batch.response(prompt_id, response, row.word("model"), response_id, role="candidate", **known)
     _add_label(row, batch, response_id)
 

@@ -1,8 +1,9 @@
 """Our `pairs` format: two responses to a prompt, as A and B or as chosen and rejected."""
 
 from dataclasses import replace
+from functools import partial
 
-from judgelake.content import Content, identity
+from judgelake.content import Content
 from judgelake.hashing import derived_id
 from judgelake.ingest.batch import Batch
 from judgelake.ingest.formats import prompted
@@ -14,6 +15,7 @@ from judgelake.ingest.reading.problems import BadRow
 from judgelake.ingest.reading.row import Row
 
 _TEXTS = ("response", "answer", "output", "completion", "text", "conversation")
+SIDES = [(f"response_{side}", f"image_{side}", f"video_{side}") for side in "ab"]
 
 
 def _side(letter: str, number: int, place: str) -> dict[str, tuple[str, ...]]:
@@ -76,20 +78,15 @@ def _load(row: Row, batch: Batch, sides: list[Side], models: list[str], label: s
     if label and not authors and (origin or batch.options.label_origin) == "model":
         batch.note("{n} labels come from a model. If it is one of your judges, name it in a labelled_by column")
     states_label = not batch.columns.keys().isdisjoint(("label", "a_wins")) or label is not None
-    values = {"labelled_by": authors, "states_label": states_label, **prompted.slices(row)}
-    pair_id = pair_id or batch.id_in_lake(derived_id(prompt_id, *ids), lambda: _former_id(row, batch, sides, models))
+    values = {"labelled_by": authors, "states_label": states_label, **prompted.slices(row, batch)}
+    former = partial(_former_id, row, batch, sides, models)
+    pair_id = pair_id or batch.id_in_lake("pair", derived_id(prompt_id, *ids), former, (2, 1))
     return batch.pair(pair_id, prompt_id, ids, label, origin or ("model" if authors else None), **values)
 
 
-def _former_id(row: Row, batch: Batch, sides: list[Side], models: list[str]) -> str:
-    """The id that this row's content gave it in format 1, which read less of it."""
-    had_images = "chosen" in row and batch.columns.get("loose_image") == "images"
-    unread = {*prompted.SURROUNDINGS, *([] if had_images else ["loose_image"])}
-    former = Row({name: value for name, value in row.values.items() if name not in unread}, row.dialect)
-    prompt, responses = prompted.contents(former, batch, sides, replace(batch.content, as_in_format_1=True))
-    prompt_id = row.word("prompt_id") or derived_id(prompted.task_of(row, batch), identity(prompt or Content()))
-    each = zip(models, responses, strict=True)
-    return derived_id(prompt_id, *(derived_id(prompt_id, row.word(m), identity(c or Content())) for m, c in each))
+def _former_id(row: Row, batch: Batch, sides: list[Side], models: list[str], lake_format: int) -> str:
+    prompt_id, response_ids = prompted.former_ids(row, batch, sides, models, lake_format)
+    return derived_id(prompt_id, *response_ids)
 
 
 def _check_whole(row: Row, batch: Batch, sides: list[Side], responses: list[Content | None]) -> None:
@@ -109,9 +106,8 @@ def _authors(row: Row) -> list[str] | None:
 
 
 def load_sides(row: Row, batch: Batch) -> str:
-    sides = [(f"response_{side}", f"image_{side}", f"video_{side}") for side in "ab"]
     _note_numbered_sides(batch)
-    return _load(row, batch, sides, ["model_a", "model_b"], None if batch.options.no_labels else _label(row, batch))
+    return _load(row, batch, SIDES, ["model_a", "model_b"], None if batch.options.no_labels else _label(row, batch))
 
 
 def _note_numbered_sides(batch: Batch) -> None:

@@ -1,15 +1,18 @@
 """What the `pairs`, `candidates` and `prompts` formats share: a prompt, and responses to it."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
-from judgelake.content import Content, Turn, flattened, text_content, turns_of
+from judgelake.content import Content, Turn, flattened, identity, text_content, turns_of
+from judgelake.hashing import derived_id
 from judgelake.ingest.batch import Batch
 from judgelake.ingest.reading.cells import unpacked
 from judgelake.ingest.reading.content import (
     LIST,
     ContentReader,
+    is_request,
     offered_tools,
     split_dialogues,
     transcript,
@@ -49,13 +52,30 @@ def contents(
     """The prompt, and a response for each side."""
     reader = reader or batch.content
     texts = [text for text, _, _ in sides]
-    prompt, responses = (not reader.as_in_format_1 and _in_rounds(row, texts)) or _as_given(row, batch, reader, texts)
-    bare = not reader.as_in_format_1
+    is_first_format = reader.as_in_format == 1
+    prompt, responses = (not is_first_format and _in_rounds(row, texts)) or _as_given(row, batch, reader, texts)
+    prompt = _surrounded(row, reader, prompt)
     images = reader.images(row, "prompt_image", "prompt_video") or reader.images(row, "loose_image")
-    return with_images(_surrounded(row, reader, prompt), images, "prompt", bare) or None, [
-        with_images(response, reader.images(row, image, video), text, bare)
+    if prompt and not reader.as_in_format and identity(Content(prompt.images)) == identity(Content(images)):
+        images = []  # Trainers put a row's images into its messages, and keep their column too.
+    return with_images(prompt, images, "prompt", not is_first_format) or None, [
+        with_images(response, reader.images(row, image, video), text, not is_first_format)
         for response, (text, image, video) in zip(responses, sides, strict=True)
     ]
+
+
+def former_ids(
+    row: Row, batch: Batch, sides: Sequence[Side], models: Sequence[str], lake_format: int
+) -> tuple[str, list[str]]:
+    """The ids of the prompt and the responses that this row's content gave them in a lake of that format."""
+    if lake_format == 1:
+        had_images = "chosen" in row and batch.columns.get("loose_image") == "images"
+        unread = {*SURROUNDINGS, *([] if had_images else ["loose_image"])}
+        row = Row({name: value for name, value in row.values.items() if name not in unread}, row.dialect)
+    prompt, responses = contents(row, batch, sides, replace(batch.content, as_in_format=lake_format))
+    prompt_id = row.word("prompt_id") or derived_id(task_of(row, batch), identity(prompt or Content()))
+    each = zip(models, responses, strict=True)
+    return prompt_id, [derived_id(prompt_id, row.word(model), identity(found or Content())) for model, found in each]
 
 
 def _as_given(
@@ -68,11 +88,21 @@ def _as_given(
         responses = [reader.read(row, text) for text in texts]
         has_images = any("image" in name or "video" in name for name in row.values)
         return (is_implicit and not has_images and _shared_start(row, batch, texts)) or (prompt, responses)
-    opening, endings = split_dialogues(dialogues)
+    opening, endings = split_dialogues(dialogues, _end_of_prompt(reader, prompt, dialogues))
     shared = flattened(opening) if opening else Content()
     # The messages usually repeat the prompt, and may hold earlier turns besides.
     repeats = prompt is None or (prompt.text.strip() in shared.text and len(prompt.images) <= len(shared.images))
     return shared if repeats and shared else Content([*(prompt or ()), *shared]), [*map(flattened, endings)]
+
+
+def _end_of_prompt(
+    reader: ContentReader, prompt: Content | None, dialogues: list[list[Turn]]
+) -> Callable[[Turn], bool]:
+    """Which turns, among messages that stand for a response, can be the last of its prompt."""
+    if not reader.as_in_format and prompt and dialogues[0][0].role == "assistant":
+        return lambda turn: False
+    # A tool's result belongs to the response that called the tool, unless its rival has the same one.
+    return is_request if not reader.as_in_format and len(dialogues) == 1 else lambda turn: turn.role != "assistant"
 
 
 def _request(row: Row, reader: ContentReader) -> Content | None:
@@ -144,14 +174,21 @@ def _history(row: Row, reader: ContentReader) -> list[Turn]:
     return [Turn(role, text_content(text or "")) for each in said for role, text in each]
 
 
-def slices(row: Row) -> dict[str, Any]:
-    return {"source": row.word("source"), "category": row.word("category"), "metadata": row.get("metadata")}
+def slices(row: Row, batch: Batch) -> dict[str, Any]:
+    return {"source": row.word("source"), "category": row.word("category"), "metadata": metadata_of(row, batch)}
+
+
+def metadata_of(row: Row, batch: Batch) -> Any:
+    """A plain column that is mapped to `metadata` becomes the one key of that name."""
+    value, column = row.get("metadata"), batch.options.map.get("metadata")
+    is_keyed = isinstance(value, dict) or str(value).lstrip().startswith("{")
+    return {column: value} if column and "metadata" in row and not is_keyed else value
 
 
 def add_prompt(row: Row, batch: Batch, content: Content | None, prompt_id: str | None) -> str:
     reader = batch.content
     reference = with_images(reader.read(row, "reference"), reader.images(row, "reference_image"), "reference")
-    return batch.prompt(task_of(row, batch), content, prompt_id, reference=reference, **slices(row))
+    return batch.prompt(task_of(row, batch), content, prompt_id, reference=reference, **slices(row, batch))
 
 
 def task_of(row: Row, batch: Batch) -> str:

@@ -36,7 +36,7 @@ def _load(row: Row, batch: Batch) -> None:
     if len(ids) == 2:
         a, b = qualities
         label = None if a is None or b is None else "A" if a > b else "B" if b > a else "tie"
-        batch.pair(row.word("id"), prompt_id, ids, label, None, **prompted.slices(row))
+        batch.pair(row.word("id"), prompt_id, ids, label, None, **prompted.slices(row, batch))
 
 
 def _prompt(row: Row, batch: Batch) -> Content:

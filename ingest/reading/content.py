@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -21,20 +21,21 @@ LIST = re.compile(r"""\[\s*(?:["'\[{]|null\b|-?\d|\])""")
 _TRANSCRIPT_TURN = re.compile(r"(?:\A\s*|\n\n)(Human|Assistant): ?")
 _WORDS = ("content", "value", "parts", "text")
 _CALLS = ("tool_calls", "function_call")
+_TOOL_RESULT = "Tool result: "
 _THINKING = ("thinking", "reasoning", "redacted_thinking")
 
 
 @dataclass(frozen=True)
 class ContentReader:
-    """`as_in_format_1` leaves out what lakes of that format never got, to find the rows that they hold."""
+    """With `as_in_format`, it reads as the release of that lake format did, to find the rows that such lakes hold."""
 
     media: Media
     folder: Path
-    as_in_format_1: bool = False
+    as_in_format: int | None = None
 
     def turns(self, row: Row, name: str) -> list[Turn] | None:
         """The messages in a column, or None if it holds something else."""
-        value = unpacked(row.get(name), _MESSAGE_LIST if self.as_in_format_1 else _MESSAGES)
+        value = unpacked(row.get(name), _MESSAGE_LIST if self.as_in_format == 1 else _MESSAGES)
         if isinstance(value, dict) and "messages" in value:
             inner = self.turns(Row({name: value["messages"]}, row.dialect), name)
             return inner and [*offered_tools(value.get("tools")), *inner]
@@ -49,7 +50,7 @@ class ContentReader:
         if message.keys().isdisjoint((*_WORDS, *_CALLS)):
             raise BadRow(f'{name} holds a message with no "content". Its keys are: {", ".join(message)}')
         words = next((message[key] for key in _WORDS if message.get(key) is not None), None)
-        listed = [] if self.as_in_format_1 else [message[key] for key in _CALLS if message.get(key)]
+        listed = [] if self.as_in_format == 1 else [message[key] for key in _CALLS if message.get(key)]
         calls = [_tool_call(call) for each in listed for call in (each if isinstance(each, list) else [each])]
         return Turn(_ROLES.get(role, role), Content([*self.parts(words, name), *calls]))
 
@@ -78,7 +79,7 @@ class ContentReader:
             if kind in ("tool_use", "function_call", "functionCall"):
                 return [_tool_call(item.get(kind, item))]
             if kind in ("tool_result", "function_response", "functionResponse"):
-                return text_content(f"Tool result: {_as_json(item.get('content') or item.get(kind))}")
+                return text_content(f"{_TOOL_RESULT}{_as_json(item.get('content') or item.get(kind))}")
             value = next((item[key] for key in (kind, "image_url", "url", "path", "value") if item.get(key)), None)
             if isinstance(source := item.get("source"), dict):
                 value = source.get("url") or f"data:;base64,{source.get('data')}"
@@ -146,14 +147,21 @@ def _is_blank(value: Any) -> bool:
     return _is_missing(value) or (isinstance(value, str) and not value.strip())
 
 
-def split_dialogues(dialogues: Sequence[list[Turn]]) -> tuple[list[Turn], list[list[Turn]]]:
-    """The opening turns that all share, up to the last one that is not the assistant's, and what follows."""
+def split_dialogues(
+    dialogues: Sequence[list[Turn]], ends_prompt: Callable[[Turn], bool]
+) -> tuple[list[Turn], list[list[Turn]]]:
+    """The opening turns that all share, up to the last one that can end a prompt, and what follows."""
     shared = 0
     for count, turns in enumerate(zip(*(dialogue[:-1] for dialogue in dialogues), strict=False), 1):
         if any(turn != turns[0] for turn in turns):
             break
-        shared = count if turns[0].role != "assistant" else shared
+        shared = count if ends_prompt(turns[0]) else shared
     return dialogues[0][:shared], [dialogue[shared:] for dialogue in dialogues]
+
+
+def is_request(turn: Turn) -> bool:
+    """Some formats hand a tool's result back in the user's role."""
+    return turn.role in ("system", "developer", "user") and not turn.content.text.startswith(_TOOL_RESULT)
 
 
 def with_images(content: Content | None, images: Sequence[Image], name: str, bare: bool = True) -> Content | None:

@@ -3,7 +3,6 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -11,18 +10,12 @@ import pandas as pd
 import PIL.Image
 import pyarrow as pa
 
-from judgelake import scratch
-from judgelake.content import Content, Text
+from judgelake.content import Text
 from judgelake.errors import InputError
-from judgelake.ingest.options import Options
 from judgelake.ingest.reading import arrow_files
-from judgelake.ingest.reading.content import ContentReader, with_images
 from judgelake.ingest.reading.grids import Record
-from judgelake.ingest.reading.media import Media
 from judgelake.ingest.reading.problems import BadRow
-from judgelake.ingest.reading.row import Dialect, Row
 from judgelake.ingest.reading.source import Source, of_records
-from judgelake.lake.store import Lake
 
 NAME = "data"
 
@@ -64,27 +57,6 @@ def dataset_for(source: Source) -> str:
 def _as_text(value: Any) -> str:
     data = value.tobytes() if isinstance(value, PIL.Image.Image) else value
     return hashlib.sha256(data).hexdigest() if isinstance(data, bytes) else str(value)
-
-
-def contents_of(lake: Lake, name: str, values: Iterable[Any], images: Iterable[Any] | None) -> list[Content]:
-    """Values read as the cells of a column are, so that a judge is shown the same. Their images go into the lake."""
-    if isinstance(values, str | bytes | Content) or not isinstance(values, Iterable):
-        raise InputError(f"{name} must be a list, with one value for each item.")
-    contents = []
-    with scratch.folder() as folder:
-        reader = ContentReader(Media(Options(image_root=Path(Path.cwd().anchor)), folder), Path.cwd())
-        for number, (value, beside) in enumerate(zip_longest(values, () if images is None else images)):
-            row = Row({name: plain(value), "images": plain(beside)}, Dialect())
-            try:
-                content = with_images(reader.read(row, name), reader.images(row, "images"), name)
-            except BadRow as error:
-                raise InputError(f"item {number}: {error}.") from None
-            if content is None:
-                raise InputError(f"{name}[{number}] is missing.")
-            contents.append(content)
-        for sha256, file in reader.media.files.items():
-            lake.add_image(sha256, file.read_bytes())
-    return contents
 
 
 def plain(value: Any) -> Any:

@@ -26,6 +26,10 @@ def is_picture(value: Any) -> bool:
     return is_stored or isinstance(value, PIL.Image.Image | Image | PurePath | bytes)
 
 
+class OutOfReach(BadRow):
+    """A file is named where none may be opened."""
+
+
 class Media:
     """Checks each image once, and remembers where its bytes are until the ingest is accepted."""
 
@@ -71,7 +75,7 @@ class Media:
                 except (OSError, ValueError, RuntimeError):
                     continue
         if outside:
-            raise BadRow(
+            raise OutOfReach(
                 f"{name} {quoted(value)} is outside {folder}. If you trust the file, allow it with --image-root DIR"
             )
         return None
@@ -80,7 +84,8 @@ class Media:
         if path := self.find(value, folder, name):
             return path
         places = " or ".join(str(root) for root in (folder, self._options.image_root) if root)
-        raise BadRow(f"{name} {quoted(value)} not found in {places}")
+        missing = BadRow if folder.exists() else OutOfReach
+        raise missing(f"{name} {quoted(value)} not found in {places}")
 
     def frames(self, value: str, folder: Path, name: str) -> list[Image]:
         """Evenly spaced frames, the first and the last among them."""

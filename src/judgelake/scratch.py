@@ -2,6 +2,7 @@
 
 import atexit
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -31,10 +32,19 @@ def end_at_exit(pid: int, started: float) -> None:
 
 @cache
 def _root() -> Path:
-    root = Path(tempfile.mkdtemp(prefix="judgelake-"))
+    root, owner = Path(tempfile.mkdtemp(prefix="judgelake-")), os.getpid()
     remove_at_exit(root)
-    atexit.register(shutil.rmtree, root, ignore_errors=True)
+
+    @atexit.register
+    def remove() -> None:
+        if os.getpid() == owner:
+            shutil.rmtree(root, ignore_errors=True)
+
     return root
+
+
+# A forked child may outlive its parent, and so needs a folder of its own.
+os.register_at_fork(after_in_child=_root.cache_clear)
 
 
 @cache

@@ -5,9 +5,11 @@ with scores as (
 weights as (
     select
         *,
-        count(*) over (partition by judge, judge_version) as weighted_criteria
+        count(*) over same as weighted_criteria,
+        min(low) over same != max(low) over same or min(high) over same != max(high) over same as scales_differ
     from {{ ref("stg_judge_criteria") }}
     where weight != 0
+    window same as (partition by judge, judge_version)
 ),
 
 calls as (
@@ -42,7 +44,13 @@ counted as (
         bool_or(criterion = 'overall') over by_judge as has_overall,
         min(criterion) over by_judge = max(criterion) over by_judge as has_one_criterion,
         if(has_overall or (has_one_criterion and weights.weight is null), 1, weights.weight) as used_weight,
-        if(has_overall or weights.weight is null, 1, weights.weighted_criteria) as criteria_needed
+        if(has_overall or weights.weight is null, 1, weights.weighted_criteria) as criteria_needed,
+        -- Criteria of different scales are each put on 0 to 1 before they are weighted.
+        if(
+            weights.scales_differ and weights.low is not null,
+            (criterion_score - weights.low) / (weights.high - weights.low),
+            criterion_score
+        ) as weighable_score
     from per_criterion
     left join weights using (judge, judge_version, criterion)
     window by_judge as (partition by dataset, task, judge, judge_version)
@@ -57,7 +65,7 @@ combined as (
         case
             when not is_whole then null
             when count(*) = 1 then max(criterion_score * sign(used_weight))
-            else {{ steady("sum(criterion_score * used_weight) / sum(abs(used_weight))") }}
+            else {{ steady("sum(weighable_score * used_weight) / sum(abs(used_weight))") }}
         end as score,
         is_whole and count(whole_score) = count(*) as is_outcome,
         if(count(*) = 1, any_value(step_scores), null) as steps

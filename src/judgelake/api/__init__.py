@@ -7,7 +7,7 @@ from judgelake.api.curation import annotate, export, filter_easy, generate, grow
 from judgelake.api.improving import diff, drift, probe, restore
 from judgelake.api.pipeline import Result, demo, evaluate
 from judgelake.api.results import answer, gate, report, sql
-from judgelake.api.serving import load_judge
+from judgelake.api.serving import load_judge, serve
 from judgelake.api.stages import build, check, dry_run, ingest, judge
 from judgelake.api.upkeep import compact, copy_preset, env, presets, reparse, retract, status
 
@@ -41,6 +41,7 @@ __all__ = [
     "restore",
     "retract",
     "sample",
+    "serve",
     "sql",
     "status",
     "tournament",

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -29,12 +28,6 @@ MOST_INLINE_CALLS = 20_000
 
 def names_of(given: Names) -> list[str]:
     return [given] if isinstance(given, str) else list(dict.fromkeys(given or ()))
-
-
-def check_counts(**counts: int | None) -> None:
-    for name, count in counts.items():
-        if count is not None and (not isinstance(count, int) or count < 1):
-            raise InputError(f"{name} must be a whole number of 1 or more, and is {count!r}.")
 
 
 def judges_of(workspace: Workspace, given: Judges) -> list[Judge]:
@@ -77,8 +70,6 @@ def terms_of(executor: str, max_cost: float | None) -> Terms:
 
     if executor not in EXECUTORS:
         raise InputError(f'there is no executor "{executor}". {suggest(executor, EXECUTORS)}')
-    if max_cost is not None and not 0 <= max_cost < math.inf:
-        raise InputError(f"max_cost must be an amount of US dollars, and is {max_cost!r}.")
     return Terms(partial(_open_executor, executor), max_cost)
 
 

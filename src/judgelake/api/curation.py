@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from judgelake.api.arguments import Judges, Names, Where, check_counts, dataset_in, judges_of, names_of, terms_of
+from judgelake.api.arguments import Judges, Names, Where, dataset_in, judges_of, names_of, terms_of
 from judgelake.api.stages import built
+from judgelake.api.values import as_flags
 from judgelake.calls.selection import Selection
 from judgelake.errors import InputError, suggest
 from judgelake.workspace import Workspace
@@ -39,6 +40,7 @@ class Exported:
     contents: str
 
 
+@as_flags
 def generate(
     generator: str,
     workspace: Where = None,
@@ -54,12 +56,12 @@ def generate(
     """Sample `n` candidates for each prompt from a chat model in the settings."""
     from judgelake.curation.generation import generating, sample_candidates
 
-    check_counts(n=n, limit=limit)
     selection = Selection(names_of(dataset), names_of(task), limit=limit)
     with generating(Workspace.locate(workspace), generator, selection, terms_of(executor, max_cost)) as opened:
         return sample_candidates(*opened, n, steps)
 
 
+@as_flags
 def grow(
     generator: str,
     workspace: Where = None,
@@ -78,12 +80,12 @@ def grow(
     from judgelake.curation import tree_search
     from judgelake.curation.generation import generating
 
-    check_counts(width=width, depth=depth, rollouts=rollouts, beam=beam, limit=limit)
     selection = Selection(names_of(dataset), names_of(task), limit=limit)
     with generating(Workspace.locate(workspace), generator, selection, terms_of(executor, max_cost)) as opened:
         return tree_search.grow(*opened, tree_search.Shape(width, depth, rollouts, beam))
 
 
+@as_flags
 def pairs(
     workspace: Where = None,
     dataset: str | None = None,
@@ -96,10 +98,10 @@ def pairs(
     """Make pairs from candidates."""
     from judgelake.curation.pairing import make_pairs
 
-    check_counts(count=count)
     return make_pairs(Workspace.locate(workspace), dataset, names_of(task), count, same_generator, seed)
 
 
+@as_flags
 def filter_easy(
     judges: Names = None,
     workspace: Where = None,
@@ -118,7 +120,6 @@ def filter_easy(
     from judgelake.lake.current import fetch, snapshot
     from judgelake.lake.schema import IMPORTED, JUDGES
 
-    check_counts(samples=samples, limit=limit)
     found = Workspace.locate(workspace)
     dataset = dataset_in(found, dataset)
     with snapshot(found.lake, tables=[JUDGES]) as con:
@@ -131,6 +132,7 @@ def filter_easy(
     return mark_easy(found, dataset, names_of(task), names)
 
 
+@as_flags
 def sample(
     workspace: Where = None,
     dataset: str | None = None,
@@ -145,7 +147,6 @@ def sample(
     from judgelake.api.results import marts_of
     from judgelake.curation.sampling import draw
 
-    check_counts(count=count)
     if existing == (count is not None) or (existing and where_disagree):
         raise InputError("give --count N, with or without --where-disagree; or --existing alone.")
     if of not in (None, *SUBJECTS):
@@ -175,6 +176,7 @@ def annotate(
     serve(Queue(found.lake, dataset_in(found, dataset), grades_only=bool(criterion)), host, port, token, question)
 
 
+@as_flags
 def tournament(
     judges: Judges = None,
     workspace: Where = None,
@@ -194,7 +196,6 @@ def tournament(
     from judgelake.calls.run import raise_failures
     from judgelake.curation.tournament import play
 
-    check_counts(n=n, samples=samples, limit=limit)
     if style not in STYLES:
         raise InputError(f'there is no style "{style}". {suggest(style, STYLES)}')
     found = Workspace.locate(workspace)
@@ -204,6 +205,7 @@ def tournament(
     return records_of(tallies)
 
 
+@as_flags
 def export(
     format: str,
     path: str | os.PathLike[str],

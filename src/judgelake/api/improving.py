@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from judgelake.api.arguments import Judges, Names, Where, check_counts, dataset_in, judges_of, names_of, terms_of
+from judgelake.api.arguments import Judges, Names, Where, dataset_in, judges_of, names_of, terms_of
 from judgelake.api.results import marts_of
 from judgelake.api.stages import built
+from judgelake.api.values import as_flags
 from judgelake.errors import InputError, JudgelakeError, suggest
 from judgelake.workspace import Workspace
 
@@ -51,6 +52,7 @@ class Restored:
     preset: Path | None
 
 
+@as_flags
 def probe(
     judges: Judges = None,
     workspace: Where = None,
@@ -69,7 +71,6 @@ def probe(
     from judgelake.calls import run as runs
     from judgelake.probing import probes
 
-    check_counts(limit=limit)
     found = Workspace.locate(workspace)
     choice = probes.Choice(dataset_in(found, dataset), names_of(task), limit, names_of(only), names_of(skip))
     chosen = judges_of(found, judges)
@@ -86,6 +87,7 @@ def probe(
     return Probed(rows, sentences, failure=failed if failed.tallies else None)
 
 
+@as_flags
 def drift(
     judges: Judges = None,
     workspace: Where = None,
@@ -100,14 +102,14 @@ def drift(
     """Save a baseline of `limit` items for each judge's version or, if it has one, read those items afresh."""
     from judgelake.advice.watching import Drift, drift_of
     from judgelake.calls import run as runs
+    from judgelake.calls.asking import estimate_for
     from judgelake.probing import drift as watching
 
-    check_counts(limit=limit)
     found = Workspace.locate(workspace)
     dataset, chosen = dataset_in(found, dataset), judges_of(found, judges)
     if dry_run:
         watches = watching.planned(found.lake, dataset, chosen, limit, reset)
-        return Watched(estimates=tuple(watching.estimate(found.lake, watch) for watch in watches))
+        return Watched(estimates=tuple(estimate_for(found.lake, each.judge, each.entries()) for each in watches))
     with runs.started(found, chosen, "drift", terms_of(executor, max_cost)) as run:
         recorded = watching.read(run, watching.planned(found.lake, dataset, chosen, limit, reset))
     results = []
@@ -125,6 +127,7 @@ def drift(
     return Watched(tuple(results), failure=runs.JudgesFailed(run.tallies) if len(recorded) < len(chosen) else None)
 
 
+@as_flags
 def diff(
     before: str, after: str, workspace: Where = None, dataset: str | None = None, *, basis: str | None = None
 ) -> Diff:
@@ -151,7 +154,7 @@ def restore(version: str, workspace: Where = None) -> Restored:
         if (row := roster.recorded(con, version)) is None:
             known = {each["judge"] for each in fetch(con, "from lake.judges")}
             raise InputError(f'no judge "{version}" has run here. {suggest(version, known)}')
-    judge = restoring.restored(row)
+    judge = restoring.restored_for_use(row)
     table, path = restoring.settings_table(judge), None
     if preset := restoring.preset_table(judge):
         path = found.root / "prompts" / f"restored-{row['judge_version']}.toml"

@@ -7,8 +7,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from judgelake.api.arguments import Judges, Where, check_counts, configs_of, terms_of
+from judgelake.api.arguments import Judges, Where, configs_of, terms_of
 from judgelake.api.stages import ingest
+from judgelake.api.values import as_flags
 from judgelake.calls.selection import Selection
 from judgelake.errors import JudgelakeError
 from judgelake.notes import say, warn
@@ -50,6 +51,7 @@ class Result:
         return [*self.notes, *([str(self.failure)] if self.failure else [])]
 
 
+@as_flags
 def evaluate(
     data: Any,
     judges: Judges = None,
@@ -69,7 +71,6 @@ def evaluate(
     from judgelake.calls import judging, roster
     from judgelake.calls.run import JudgesFailed
 
-    check_counts(samples=samples, limit=limit)
     found, terms = Workspace.locate(workspace), terms_of(executor, max_cost)
     # Files of imported verdicts need no judge.
     configs = configs_of(found, judges) if judges or found.settings.judges else {}

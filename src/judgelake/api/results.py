@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from judgelake.api.arguments import Names, Where, names_of
 from judgelake.api.stages import build, built, checked
+from judgelake.api.values import as_flags
 from judgelake.errors import InputError
 from judgelake.workspace import Workspace
 
@@ -36,6 +37,7 @@ def marts_of(warehouse: Warehouse, dataset: str | None) -> Marts:
     return Marts(warehouse, one_of(datasets_of(warehouse), dataset))
 
 
+@as_flags
 def answer(
     workspace: Where = None,
     dataset: str | None = None,
@@ -50,6 +52,7 @@ def answer(
     return answer_for(marts_of(checked(Workspace.locate(workspace)), dataset), scope, basis, margin)
 
 
+@as_flags
 def report(
     file: str | os.PathLike[str],
     workspace: Where = None,
@@ -74,6 +77,7 @@ def report(
     return path
 
 
+@as_flags
 def gate(
     judge: str,
     workspace: Where = None,

@@ -8,7 +8,8 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from judgelake.api.arguments import Judges, Names, Where, check_counts, judges_of, names_of, terms_of
+from judgelake.api.arguments import Judges, Names, Where, judges_of, names_of, terms_of
+from judgelake.api.values import as_flags
 from judgelake.calls.selection import Selection
 from judgelake.errors import InputError, suggest
 from judgelake.ingest.options import Options
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from judgelake.warehouse.reader import Warehouse
 
 
+@as_flags
 def ingest(data: Any, workspace: Where = None, dataset: str | None = None, **options: Any) -> Ingested:
     """`data` is a path, a list of paths, a DataFrame, an Arrow table, a Hugging Face dataset or a list of dictionaries.
 
@@ -34,7 +36,7 @@ def ingest(data: Any, workspace: Where = None, dataset: str | None = None, **opt
     known = [field.name for field in fields(Options)]
     for name in options.keys() - set(known):
         raise InputError(f'there is no option "{name}". {suggest(name, known)}')
-    options |= {name: Path(options[name]) for name in ("image_root", "generations") if options.get(name)}
+    options = {name: value for name, value in options.items() if value is not None}
     options["slice"] = names_of(options.get("slice"))
     paths = [data] if _is_path(data) else data
     if isinstance(paths, list | tuple) and paths and all(map(_is_path, paths)):
@@ -49,6 +51,7 @@ def _is_path(value: Any) -> bool:
     return isinstance(value, str | os.PathLike)
 
 
+@as_flags
 def judge(
     judges: Judges = None,
     workspace: Where = None,
@@ -64,7 +67,6 @@ def judge(
     from judgelake.calls import judging
     from judgelake.calls.run import raise_failures
 
-    check_counts(samples=samples, limit=limit)
     found = Workspace.locate(workspace)
     selection = Selection(names_of(dataset), names_of(task), samples, limit)
     tallies = judging.judge(found, judges_of(found, judges), selection, terms_of(executor, max_cost))
@@ -72,6 +74,7 @@ def judge(
     return judging.records_of(tallies)
 
 
+@as_flags
 def dry_run(
     judges: Judges = None,
     workspace: Where = None,
@@ -84,7 +87,6 @@ def dry_run(
     """The calls that `judge` would make, and their cost."""
     from judgelake.calls import estimate
 
-    check_counts(samples=samples, limit=limit)
     found = Workspace.locate(workspace)
     selection = Selection(names_of(dataset), names_of(task), samples, limit)
     return estimate.dry_run(found.lake, judges_of(found, judges), selection)

@@ -1,196 +1,125 @@
 """Asking a judge about things that are not in a dataset, and getting the replies back.
 
-The calls are keyed and saved like any others, so none is paid for twice.
+The calls are keyed and saved like any others, so a saved one is not paid for again.
 """
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
 
 from judgelake.calls.estimate import Estimate, estimate
-from judgelake.calls.jobs import Job, Target
+from judgelake.calls.inquiries import Entry, Inquiry, inquiries_of, jobs_of
 from judgelake.calls.judging import waves
 from judgelake.calls.run import Run, Work
-from judgelake.hashing import digest
-from judgelake.judges.judge import Ask, Judge, call_key
-from judgelake.judges.protocol import Mode
-from judgelake.judges.template import Subject
-from judgelake.lake.current import Connection, fetch, read_files, snapshot
-from judgelake.lake.schema import CALLS, JUDGES
+from judgelake.calls.saved import Saved, saved_calls
+from judgelake.calls.subjects import extras_of
+from judgelake.judges import extras, scoring
+from judgelake.judges.judge import Judge
+from judgelake.lake.current import Connection, snapshot
 from judgelake.lake.store import Lake
-from judgelake.replies.reading import OVERALL, Reading
+from judgelake.replies.reading import Reading
 
-
-@dataclass(frozen=True)
-class Inquiry:
-    """One call. Those with the same `place` belong together, and a budget pays for all of them or none."""
-
-    mode: Mode
-    task: str
-    ask: Ask
-    sample: int = 0
-    place: int = 0
-
-
-@dataclass(frozen=True)
-class Saved:
-    """`outcome` is `error` for a call that failed or was never made, and `text` then says why."""
-
-    outcome: str
-    text: str
-    call_id: int | None = None
-    served_model: str | None = None
+_NOT_MADE, _NOT_TAKEN = Saved("error", "the call was not made"), Saved("unsupported", "")
 
 
 @dataclass(frozen=True)
 class Opinion:
-    """What a judge made of one subject: a verdict as displayed, or a score. None if nothing usable came back."""
+    """What a judge made of one subject in one order: a verdict as displayed, or a score. None if it is unusable."""
 
     value: Any
     status: str
+    order: str
     calls: tuple[Saved, ...]
-    confidence: float | None = None
+    readings: tuple[Reading, ...]
 
 
-# Each with its sample's number, and its place in the order.
-Subjects = Sequence[tuple[Subject, int, int]]
+# For each judge, what to ask it about.
+Questions = Sequence[tuple[Judge, Sequence[Entry]]]
 
 
-def ask_together(run: Run, questions: Sequence[tuple["Asker", Subjects]]) -> list[list[Opinion]]:
-    """Each judge's opinion of each of its subjects. The judges keep in step, so a budget is shared fairly."""
-    groups = {asker.judge.name: [asker.inquiries(*each) for each in subjects] for asker, subjects in questions}
-    askers = {asker.judge.name: asker for asker, _ in questions}
-    for wave in waves([asker.judge for asker in askers.values()]):
-        inquiries = {judge.name: list(itertools.chain(*groups[judge.name])) for judge in wave}
-        run.call([work for name, own in inquiries.items() for work in askers[name].work(run, own)])
-    return [asker.read(groups[name]) for name, asker in askers.items()]
+def ask_together(run: Run, questions: Questions) -> list[list[list[Opinion]]]:
+    """For each judge and each of its entries, an opinion for every order and sample."""
+    with snapshot(run.lake) as con:
+        for judge, entries in questions:
+            _check(con, judge, entries)
+        run.register(con, [judge for judge, _ in questions], ())
+    planned = [planned_for(judge, entries) for judge, entries in questions]
+    asked = [(judge, list(itertools.chain(*own))) for (judge, _), own in zip(questions, planned, strict=True)]
+    answered = zip(questions, planned, replies_to(run, asked), strict=True)
+    return [[opinions_of(judge, each, saved) for each in own] for (judge, _), own, saved in answered]
 
 
-@contextmanager
-def asking(lake: Lake, judge: Judge, dataset: str) -> Iterator["Asker"]:
-    """`dataset` is where the spend is counted."""
-    with snapshot(lake, tables=[JUDGES, CALLS]) as con:
-        yield Asker(lake, con, judge, dataset)
+def replies_to(run: Run, asked: Sequence[tuple[Judge, Sequence[Inquiry]]]) -> list[dict[str, Saved]]:
+    """Each judge's replies, by key. The judges keep in step, so a budget is shared fairly."""
+    inquiries = {judge.name: own for judge, own in asked}
+    with ExitStack() as stack:
+        saved = {judge.name: stack.enter_context(saved_calls(run.lake, judge)) for judge, _ in asked}
+
+        def find(judge: Judge) -> dict[str, Saved]:
+            return saved[judge.name].find(keys_of(inquiries[judge.name]))
+
+        for wave in waves([judge for judge, _ in asked]):
+            going = (judge for judge in wave if not run.has_stopped(judge))
+            run.call([work_for(judge, inquiries[judge.name], find(judge)) for judge in going])
+        return [find(judge) for judge, _ in asked]
 
 
-class Asker:
-    def __init__(self, lake: Lake, con: Connection, judge: Judge, dataset: str) -> None:
-        self.judge = judge
-        self._lake, self._con, self._dataset = lake, con, dataset
-        aliases = fetch(con, "select distinct judge from history.judges where fingerprint = ?", [judge.fingerprint])
-        self._names = [judge.name, *(row["judge"] for row in aliases)]
-        self._indexed: set[str] = set()
-        con.execute("create table saved_keys (call_key text, file text)")
-
-    def opinions(self, run: Run, subjects: Subjects) -> list[Opinion]:
-        return ask_together(run, [(self, subjects)])[0]
-
-    def inquiries(self, subject: Subject, sample: int, place: int) -> list[Inquiry]:
-        mode = self.judge.rubric.mode
-        return [Inquiry(mode, subject.task, ask, sample, place) for ask in self.judge.asks(mode, subject)]
-
-    def estimate(self, inquiries: Sequence[Inquiry]) -> Estimate:
-        missing = self._missing(inquiries, self._saved(inquiries)).values()
-        return estimate(self._con, self.judge, len(inquiries), len(missing), (i.ask.display or [] for i in missing))
-
-    def replies(self, run: Run, inquiries: Sequence[Inquiry]) -> list[Saved]:
-        run.call(self.work(run, inquiries))
-        return self._replies_so_far(inquiries)
-
-    def work(self, run: Run, inquiries: Sequence[Inquiry]) -> list[Work]:
-        saved = self._saved(inquiries)
-        missing = self._missing(inquiries, saved)
-        tally = run.tallies.get(self.judge.name)
-        if not missing or (tally and tally.stopped):
-            return []
-        has_worked = any(found.outcome != "error" for found in saved.values())
-        return [Work(self.judge, len(missing), self._jobs(missing, saved), has_worked)]
-
-    def read(self, groups: Sequence[list[Inquiry]]) -> list[Opinion]:
-        replies = iter(self._replies_so_far([inquiry for group in groups for inquiry in group]))
-        return [self._opinion(group, [next(replies) for _ in group]) for group in groups]
-
-    def _replies_so_far(self, inquiries: Sequence[Inquiry]) -> list[Saved]:
-        saved, never_made = self._saved(inquiries), Saved("error", "the call was not made")
-        keys = map(self._key, inquiries)
-        return [saved.get(key, never_made) if key else Saved("unsupported", "") for key in keys]
-
-    def _key(self, inquiry: Inquiry) -> str:
-        display = inquiry.ask.display
-        return call_key(self.judge.fingerprint, digest(display), inquiry.sample) if display else ""
-
-    def _missing(self, inquiries: Sequence[Inquiry], saved: dict[str, Saved]) -> dict[str, Inquiry]:
-        missing: dict[str, Inquiry] = {}
-        for inquiry in inquiries:
-            if (key := self._key(inquiry)) and (key not in saved or saved[key].outcome == "error"):
-                missing.setdefault(key, inquiry)
-        return missing
-
-    def _jobs(self, missing: dict[str, Inquiry], tried: dict[str, Saved]) -> Iterator[Job]:
-        by_place = defaultdict(list)
-        for key, inquiry in missing.items():
-            by_place[inquiry.place].append((key, inquiry))
-        for place, group in sorted(by_place.items()):
-            for index, (key, inquiry) in enumerate(group):
-                ask = inquiry.ask
-                target = Target(
-                    inquiry.mode, self._dataset, inquiry.task, ask.criterion, ask.step, ask.count, inquiry.sample, key
-                )
-                yield Job(target, ask.display or [], key in tried, place, 0 if index else len(group))
-
-    def _saved(self, inquiries: Sequence[Inquiry]) -> dict[str, Saved]:
-        """The earliest reply to a key stands, so that a resumed search takes the same path."""
-        self._index_new_files()
-        keys = [key for key in map(self._key, inquiries) if key]
-        wanted = "call_key in (select unnest($1::text[]))"
-        files = self._con.execute(f"select distinct file from saved_keys where {wanted}", [keys]).fetchall()
-        query = f"""
-            select call_key, outcome, reply, call_id, served_model
-            from {read_files(self._lake, CALLS, [name for (name,) in files])} where {wanted}
-            qualify row_number() over (partition by call_key order by outcome = 'error', run, seq) = 1"""
-        return {key: Saved(*values) for key, *values in self._con.execute(query, [keys]).fetchall()}
-
-    def _index_new_files(self) -> None:
-        """A training loop asks thousands of times, and must not read the whole lake for each."""
-        present = set(self._lake.files(CALLS, self._lake.runs()))
-        if merged_away := self._indexed - present:
-            self._con.execute("delete from saved_keys where list_contains(?, file)", [list(merged_away)])
-        if new := present - self._indexed:
-            keys = f"select call_key, parse_filename(filename) from {read_files(self._lake, CALLS, new)}"
-            self._con.execute(f"insert into saved_keys {keys} where list_contains(?, judge)", [self._names])
-        self._indexed = present
-
-    def _opinion(self, inquiries: list[Inquiry], calls: list[Saved]) -> Opinion:
-        readings = [
-            reading
-            for each, saved in zip(inquiries, calls, strict=True)
-            for reading in self.judge.read(each.ask, each.task, saved.outcome, saved.text, each.ask.shown)
-        ]
-        if self.judge.rubric.mode != "pointwise":
-            return Opinion(readings[0].value, readings[0].status, tuple(calls), readings[0].confidence)
-        score, status = _combined(readings, self.judge.weights)
-        return Opinion(score, status, tuple(calls))
+def estimate_for(lake: Lake, judge: Judge, entries: Sequence[Entry]) -> Estimate:
+    inquiries = list(itertools.chain(*planned_for(judge, entries)))
+    with saved_calls(lake, judge) as saved, snapshot(lake) as con:
+        _check(con, judge, entries)
+        work = work_for(judge, inquiries, saved.find(keys_of(inquiries)))
+        return estimate(con, judge, len(inquiries), work.calls, (job.display for job in work.jobs))
 
 
-def _combined(readings: list[Reading], weights: dict[str, float]) -> tuple[float | None, str]:
-    """As in fct_response_scores: `overall` if there is one, else by the weights, else the only criterion."""
-    names = {reading.criterion for reading in readings}
-    if OVERALL in names or (len(names) == 1 and not names & weights.keys()):
-        weights = {OVERALL if OVERALL in names else min(names): 1}
-    counted = [reading for reading in readings if reading.criterion in weights]
-    if failed := [reading.status for reading in counted if reading.status != "ok"]:
-        return None, "error" if "error" in failed else failed[0]
-    if not weights or not weights.keys() <= names:
-        return None, "unparseable"
-    total = sum(weight * _score_of(counted, name) for name, weight in weights.items())
-    return total / sum(map(abs, weights.values())), "ok"
+def _check(con: Connection, judge: Judge, entries: Sequence[Entry]) -> None:
+    extras.check(judge, (entry.subject for entry in entries), extras_of(con, [*{each.dataset for each in entries}]))
+    for task in {entry.subject.task for entry in entries}:
+        scoring.check(judge, task)
 
 
-def _score_of(readings: list[Reading], criterion: str) -> float:
-    """The whole response's score, or else the mean of its steps'."""
-    own = [reading for reading in readings if reading.criterion == criterion]
-    scores = [float(reading.value or 0) for reading in [r for r in own if r.step is None] or own]
-    return sum(scores) / len(scores)
+def planned_for(judge: Judge, entries: Iterable[Entry]) -> list[list[Inquiry]]:
+    return [list(inquiries_of(judge, judge.rubric.mode, entry)) for entry in entries]
+
+
+def keys_of(inquiries: Iterable[Inquiry]) -> set[str]:
+    return {inquiry.target.call_key for inquiry in inquiries if inquiry.target.call_key}
+
+
+def work_for(judge: Judge, inquiries: Iterable[Inquiry], saved: Mapping[str, Saved]) -> Work:
+    """Each call that is not saved, once. A budget pays for all of those with one place, or for none."""
+    seen = {key for key, call in saved.items() if call.outcome != "error"}
+    has_worked, unpaid = bool(seen), defaultdict(list)
+    for inquiry in inquiries:
+        if (key := inquiry.target.call_key) and key not in seen:
+            seen.add(key)
+            unpaid[inquiry.place].append((inquiry, key in saved))
+    jobs = (job for place in sorted(unpaid) for job in jobs_of(unpaid[place]))
+    return Work(judge, sum(map(len, unpaid.values())), jobs, has_worked)
+
+
+def reply_to(inquiry: Inquiry, saved: Mapping[str, Saved]) -> Saved:
+    return saved.get(inquiry.target.call_key, _NOT_MADE) if inquiry.target.call_key else _NOT_TAKEN
+
+
+def opinions_of(judge: Judge, inquiries: Iterable[Inquiry], saved: Mapping[str, Saved]) -> list[Opinion]:
+    """From one entry's inquiries, by order and then by sample."""
+    groups = defaultdict(list)
+    for inquiry in inquiries:
+        groups[inquiry.target.shown_order, inquiry.target.sample].append(inquiry)
+    return [_opinion(judge, group, saved) for group in groups.values()]
+
+
+def _opinion(judge: Judge, inquiries: list[Inquiry], saved: Mapping[str, Saved]) -> Opinion:
+    calls = tuple(reply_to(inquiry, saved) for inquiry in inquiries)
+    readings = tuple(reading for pair in zip(inquiries, calls, strict=True) for reading in _read(judge, *pair))
+    is_scored = judge.rubric.mode == "pointwise"
+    value, status = scoring.combined(judge, readings) if is_scored else (readings[0].value, readings[0].status)
+    return Opinion(value, status, inquiries[0].target.shown_order, calls, readings)
+
+
+def _read(judge: Judge, inquiry: Inquiry, call: Saved) -> list[Reading]:
+    return judge.read(inquiry.target.ask, inquiry.target.task, call.outcome, call.text, lambda: inquiry.display)

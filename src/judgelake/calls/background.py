@@ -2,31 +2,39 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Coroutine, Iterator
+from concurrent.futures import Future, wait
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
-Waiter = Callable[[Coroutine[Any, Any, None]], None]
+Result = TypeVar("Result")
+
+
+class Background:
+    def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
+        self._loop = loop
+
+    def start(self, work: Coroutine[Any, Any, Result]) -> Future[Result]:
+        return asyncio.run_coroutine_threadsafe(work, self._loop)
+
+    def wait_for(self, work: Coroutine[Any, Any, Result]) -> Result:
+        return result_of(self.start(work))
+
+
+def result_of(future: Future[Result]) -> Result:
+    # A signal may land on any thread, and its handler runs only when this one wakes.
+    while not wait([future], 0.1).done and not future.cancelled():
+        pass
+    return future.result()
 
 
 @contextmanager
-def background_loop() -> Iterator[Waiter]:
-    """Gives a function that runs a coroutine there, and waits for it."""
+def background_loop() -> Iterator[Background]:
     loop = asyncio.new_event_loop()
     thread = threading.Thread(target=loop.run_forever, name="judgelake-calls", daemon=True)
     thread.start()
-
-    def wait_for(work: Coroutine[Any, Any, None]) -> None:
-        ended = threading.Event()
-        future = asyncio.run_coroutine_threadsafe(work, loop)
-        future.add_done_callback(lambda _: ended.set())
-        # A signal may land on any thread, and its handler runs only when this one wakes.
-        while not ended.wait(0.1):
-            pass
-        future.result()
-
     try:
-        yield wait_for
+        yield Background(loop)
     finally:
         loop.call_soon_threadsafe(loop.stop)
         thread.join(5)

@@ -5,11 +5,9 @@ import heapq
 import itertools
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-
-from tqdm import tqdm
 
 from judgelake.calls.crew import Crew, SavingFailed
 from judgelake.calls.jobs import Job, Receipt
@@ -22,6 +20,10 @@ _NO_USAGE = 'its server reports no usable token counts, so --max-cost needs "pri
 
 
 class OutOfBudget(JudgelakeError):
+    pass
+
+
+class Unpriced(JudgelakeError):
     pass
 
 
@@ -53,8 +55,12 @@ class Shared:
 
 
 class Dispatcher:
-    def __init__(self, judge: Judge, crew: Crew, shared: Shared, policy: Policy) -> None:
-        self._judge, self._crew, self._shared, self._policy = judge, crew, shared, policy
+    def __init__(self, judge: Judge, crew: Crew, shared: Shared, policy: Policy, tally: Tally) -> None:
+        self._judge, self._crew, self._shared, self._policy, self._tally = judge, crew, shared, policy, tally
+        # Told of each job that will not be tried again.
+        self.on_end: Callable[[Job], object] = bool
+        self._retries: list[tuple[float, int, Job]] = []
+        self._ready: deque[Job] = deque()
         self._throttle = Throttle(judge.config.concurrency, judge.config.requests_per_minute)
         price = judge.config.price()
         self._is_billed = price is None or price.per_call != 0
@@ -65,10 +71,9 @@ class Dispatcher:
         if self._is_on_budget:
             shared.in_step.append(self.wake)
 
-    async def work_through(self, jobs: Iterator[Job], tally: Tally, bar: tqdm) -> None:
-        self._tally, self._jobs, self._bar = tally, jobs, bar
-        self._retries: list[tuple[float, int, Job]] = []
-        self._ready: deque[Job] = deque()
+    async def work_through(self, jobs: Iterator[Job], advance: Callable[[int], object] = bool) -> None:
+        """Ends when these jobs and any that were added have ended, or when the judge stops. `advance` counts them."""
+        self._jobs, self._advance = jobs, advance
         self._take(200)
         # A call that failed before would make a poor test of the judge, and would block it for ever.
         self._ready = deque(sorted(self._ready, key=lambda job: job.failed_before))
@@ -76,14 +81,35 @@ class Dispatcher:
         while True:
             self._woken.clear()
             wait = self._dispatch()
-            if self._is_over() and (await self._crew.flush() or tally.stopped or self._shared.deadline):
+            if self._is_over() and await self._has_saved() and self._is_over():
                 break
             with suppress(TimeoutError):
                 async with asyncio.timeout(wait):
                     await self._woken.wait()
         self._count_lost(self._crew.in_flight)
+        self._ready.clear()
+        self._retries.clear()
         self._shared.budget.in_flight[self._judge.name] = 0
         self._shared.budget.places.pop(self._judge.name, None)
+
+    async def _has_saved(self) -> bool:
+        return bool(await self._crew.flush() or self._tally.stopped or self._shared.deadline)
+
+    def add(self, jobs: Iterable[Job]) -> None:
+        self._ready.extend(jobs)
+        self.wake()
+
+    def withdraw(self, keys: Container[str | None]) -> None:
+        """Drop the jobs with these keys that are not in flight."""
+        for job in (*self._ready, *(job for *_, job in self._retries)):
+            if job.target.call_key in keys:
+                self.on_end(job)
+        self._ready = deque(job for job in self._ready if job.target.call_key not in keys)
+        self._retries = sorted(retry for retry in self._retries if retry[2].target.call_key not in keys)
+        self.wake()
+
+    async def save(self) -> None:
+        await self._crew.flush()
 
     def _take(self, count: int) -> None:
         try:
@@ -181,7 +207,7 @@ class Dispatcher:
         self._tally.statuses.subtract(receipt.status for _, receipt in unsaved)
         self._count_lost(len(in_flight))
         self._tally.lost += len(unsaved) * self._is_billed
-        self._bar.update(-len(unsaved))
+        self._advance(-len(unsaved))
         self.wake()
 
     def _count_lost(self, calls: int) -> None:
@@ -204,10 +230,11 @@ class Dispatcher:
         else:
             self._throttle.succeeded()
             if receipt.cost is None and self._is_on_budget:
-                self.stop(JudgelakeError(_NO_USAGE))
+                self.stop(Unpriced(_NO_USAGE))
         if wait is None:
             self._tally.statuses[receipt.status] += 1
-            self._bar.update()
+            self._advance(1)
+            self.on_end(job)
         elif receipt.cause == "rate_limit":
             self._throttle.rate_limited(time.monotonic(), wait)
             self._ready.appendleft(job)

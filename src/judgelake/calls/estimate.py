@@ -37,6 +37,8 @@ def dry_run(lake: Lake, judges: Sequence[Judge], selection: Selection) -> list[E
     with snapshot(lake, planning.MEMORY) as con, chosen(con, selection) as subjects:
         for judge in judges:
             plan = Plan(con, subjects, judge, selection.samples or judge.config.samples)
+            if plan.calls:
+                plan.check_inputs()
             for warning in repaying.warnings_for(con, plan):
                 warn(warning)
             estimates.append(estimate(con, judge, plan.targets, plan.calls, (job.display for job in plan.jobs())))

@@ -55,8 +55,7 @@ def _may_share_calls(one: Judge, other: Judge) -> bool:
 
 
 def _wordings(judge: Judge) -> set[str | None]:
-    questions = (each for question in judge.rubric.criteria.values() for each in (question, *question.tasks.values()))
-    return {question.text for question in questions}
+    return {question.text for question in judge.rubric.questions}
 
 
 def fill(run: runs.Run, judges: Sequence[Judge], selection: Selection) -> None:
@@ -70,6 +69,7 @@ def fill(run: runs.Run, judges: Sequence[Judge], selection: Selection) -> None:
         for plan in plans:
             if plan.calls:
                 run.check(plan.judge)
+                plan.check_inputs()
             else:
                 say(printable(f"{plan.judge.name}: {_nothing_to_call(plan)}"))
             for warning in repaying.warnings_for(con, plan):
@@ -83,7 +83,7 @@ def fill(run: runs.Run, judges: Sequence[Judge], selection: Selection) -> None:
                 plan.serve_saved(run.lake, number)
         run.call([plan.work() for plan in plans])
         repeating = [plan for plan in plans if plan.unpaid > plan.calls]
-        if repeating and run.can_save:
+        if repeating and not run.cannot_save:
             attach(con, run.lake, visible_files(run.lake))
             for plan in repeating:
                 plan.serve_repeats(run.lake, number)

@@ -3,27 +3,35 @@
 import itertools
 import secrets
 from collections.abc import Iterator
-from dataclasses import fields, replace
+from dataclasses import fields
 from functools import partial
+from operator import attrgetter
 from typing import Any
 
 import pyarrow as pa
 
+from judgelake.calls.inquiries import Inquiry, inquiries_of, jobs_of
 from judgelake.calls.jobs import READINGS, Job, Target, question_name, reading_rows
 from judgelake.calls.run import Work
-from judgelake.calls.subjects import Entry, Subjects
-from judgelake.hashing import digest
-from judgelake.judges.judge import Ask, Display, Judge, call_key
+from judgelake.calls.subjects import Subjects, extras_of
+from judgelake.judges import extras
+from judgelake.judges.judge import Display, Judge, call_key
 from judgelake.judges.protocol import Mode
-from judgelake.lake.current import Connection, append_query, by_size, scalar, stream, stream_long
+from judgelake.lake.current import Connection, append_query, by_size, scalar, standing_calls, stream, stream_long
 from judgelake.lake.schema import BIGINT, INT, JUDGMENTS, NAMES, TEXT
 from judgelake.lake.store import Lake
 
 MEMORY = "1GB"
 _TARGET_FIELDS = [field.name for field in fields(Target)]
-# `entry` and `ask` find what a call shows, and `shows` is its hash.
-_COLUMNS = [*_TARGET_FIELDS, "question", "place", "entry", "ask", "shows"]
-_TYPES = {"shown": NAMES, "step": INT, "count": INT, "sample": INT, "place": BIGINT, "entry": BIGINT, "ask": INT}
+_values_of = attrgetter(*_TARGET_FIELDS)
+# `entry` and `inquiry` find what a call shows, and `shows` is its hash.
+_COLUMNS = [*_TARGET_FIELDS, "question", "place", "entry", "inquiry", "shows"]
+_TYPES = {
+    "shown": NAMES,
+    "place": BIGINT,
+    "entry": BIGINT,
+    **dict.fromkeys(("step", "count", "sample", "inquiry"), INT),
+}
 _SCHEMA = pa.schema({name: _TYPES.get(name, TEXT) for name in _COLUMNS})
 _IN_ORDER = "place, mode, entry"
 _EXISTING = """(
@@ -74,38 +82,21 @@ class Plan:
                 count(distinct call_key) filter (not is_free)
             from {self._name}""").fetchall()[0]
 
-    def _asks(self, mode: Mode, entry: Entry) -> Iterator[tuple[str, list[str] | None, range, Ask]]:
-        """Each call for a subject, with the order it is shown in and its samples."""
-        subject, every = entry.subject, range(self._samples)
-        if mode == "pointwise":
-            yield from (("", None, every, ask) for ask in self.judge.asks(mode, subject))
-        elif mode == "pairwise":
-            for order, shown in (
-                ("forward", subject),
-                ("reverse", replace(subject, responses=subject.responses[::-1])),
-            ):
-                yield from ((order, None, every, ask) for ask in self.judge.asks(mode, shown))
-        else:
-            for sample in every:
-                # Shuffled by content, since ids and file order can give the right answer away.
-                seeds = [digest(self.judge.config.seed, sample, entry.subject_id, h) for h in entry.content_hashes]
-                places = sorted(range(len(seeds)), key=seeds.__getitem__)
-                shown = replace(subject, responses=tuple(subject.responses[place] for place in places))
-                ids = [entry.response_ids[place] for place in places]
-                yield from (("", ids, range(sample, sample + 1), ask) for ask in self.judge.asks(mode, shown))
+    def _inquiries(self, mode: Mode, number: int) -> list[Inquiry]:
+        return list(inquiries_of(self.judge, mode, self._subjects.entry(mode, number, range(self._samples))))
 
     def _target_rows(self) -> Iterator[tuple[Any, ...]]:
         for mode in self.judge.modes:
             for number in range(self._subjects.count(mode)):
-                entry = self._subjects.entry(mode, number)
-                for index, (order, shown, samples, ask) in enumerate(self._asks(mode, entry)):
-                    shows = ask.display and digest(ask.display)
-                    asked = (mode, entry.dataset, entry.subject.task, ask.criterion, ask.step, ask.count)
-                    question = question_name(ask.criterion, ask.step) if mode == "pointwise" else None
-                    found_by = (question, entry.place, number, index, shows or None)
-                    for sample in samples:
-                        key = call_key(self.judge.fingerprint, shows, sample) if shows else None
-                        yield (*asked, sample, key, entry.subject_id, order, shown, *found_by)
+                for index, inquiry in enumerate(self._inquiries(mode, number)):
+                    target = inquiry.target
+                    question = question_name(target.criterion, target.step) if mode == "pointwise" else None
+                    yield (*_values_of(target), question, inquiry.place, number, index, inquiry.shows)
+
+    def check_inputs(self) -> None:
+        chosen = self._subjects
+        subjects = (chosen.entry(mode, n).subject for mode in self.judge.modes for n in range(chosen.count(mode)))
+        extras.check(self.judge, subjects, extras_of(self._con, chosen.datasets))
 
     def _list_targets(self) -> None:
         self._con.from_arrow(_SCHEMA.empty_table()).create(f"{self._name}_all")
@@ -122,22 +113,17 @@ class Plan:
     def jobs(self) -> Iterator[Job]:
         """One job per distinct missing call. Targets that repeat a call are served from it afterwards."""
         query = f"""
-            from {self._name} where not is_free
-            qualify row_number() over (partition by call_key order by {_IN_ORDER}, ask) = 1
-            order by {_IN_ORDER}, sample, ask"""
+            select mode, entry, inquiry, was_tried from {self._name} where not is_free
+            qualify row_number() over (partition by call_key order by {_IN_ORDER}, inquiry) = 1
+            order by {_IN_ORDER}, sample, inquiry"""
         for (mode, number), rows in itertools.groupby(
             stream(self._con, query), lambda row: (row["mode"], row["entry"])
         ):
-            displays, missing = self._displays(mode, number), list(rows)
-            for index, row in enumerate(missing):
-                together = 0 if index else len(missing)
-                yield Job(_target(row), displays[row["ask"]] or [], row["was_tried"], row["place"], together)
-
-    def _displays(self, mode: Mode, number: int) -> list[Display | None]:
-        return [ask.display for *_, ask in self._asks(mode, self._subjects.entry(mode, number))]
+            inquiries = self._inquiries(mode, number)
+            yield from jobs_of([(inquiries[row["inquiry"]], row["was_tried"]) for row in rows])
 
     def _display_of(self, row: dict[str, Any]) -> Display | None:
-        return self._displays(row["mode"], row["entry"])[int(row["ask"])]
+        return self._inquiries(row["mode"], row["entry"])[int(row["inquiry"])].display
 
     def calls_saved_under(self, fingerprint: str) -> int:
         """How many of the missing calls the lake holds for a judge with that fingerprint."""
@@ -157,7 +143,7 @@ class Plan:
 
     def serve_repeats(self, lake: Lake, run: int) -> None:
         """After the calls, and with the lake attached afresh: read each for the targets that repeat it."""
-        repeats = f"row_number() over (partition by call_key order by {_IN_ORDER}, ask) > 1"
+        repeats = f"row_number() over (partition by call_key order by {_IN_ORDER}, inquiry) > 1"
         self._serve(lake, run, f"not is_free qualify {repeats}")
 
     def _serve(self, lake: Lake, run: int, which: str) -> None:
@@ -170,10 +156,8 @@ class Plan:
                 and targets.shown_order = judgments.shown_order and targets.sample = judgments.sample
             where judge = ? and judge_version = ? and criterion != 'overall'"""
         append_query(con, lake, JUDGMENTS, run, stale, list(self._who.values()), retract=True)
-        con.execute(f"""
-            create or replace table {name}_best as
-            select call_key, call_id from history.calls semi join {name}_served using (call_key)
-            qualify row_number() over (partition by call_key order by outcome = 'error', run desc, seq desc) = 1""")
+        standing = standing_calls(f"history.calls semi join {name}_served using (call_key)")
+        con.execute(f"create or replace table {name}_best as select call_key, call_id from {standing}")
         saved = f"""
             select served.*, call_id, outcome, reply
             from (select call_id, outcome, reply from history.calls)

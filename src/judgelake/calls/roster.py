@@ -5,11 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from judgelake.calls import functions
 from judgelake.content import Content
 from judgelake.errors import InputError, suggest
 from judgelake.judges.config import JudgeConfig
 from judgelake.judges.examples import Example
 from judgelake.judges.judge import Judge
+from judgelake.judges.kinds import function
 from judgelake.judges.rubric import PROMPT_VERSION
 from judgelake.lake import lookup, saved_settings
 from judgelake.lake.current import Connection, fetch, snapshot
@@ -27,8 +29,11 @@ def configured(workspace: Workspace, names: Sequence[str]) -> list[Judge]:
 def from_configs(workspace: Workspace, configs: Mapping[str, JudgeConfig]) -> list[Judge]:
     """With the built-in prompts that this lake began with."""
     version = saved_settings.load(workspace.lake).get(saved_settings.PROMPTS, PROMPT_VERSION)
-    judges = (Judge.of(name, config, workspace.root, version) for name, config in configs.items())
-    return [_with_examples(workspace, judge) for judge in judges]
+    judges = []
+    for name, config in configs.items():
+        known = functions.identified(workspace.lake, config) if isinstance(config, function.Config) else config
+        judges.append(_with_examples(workspace, Judge.of(name, known, workspace.root, version)))
+    return judges
 
 
 def versions_of(con: Connection, name: str) -> list[dict[str, Any]]:

@@ -10,13 +10,14 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from tqdm import tqdm
 
 from judgelake import notes
-from judgelake.calls.background import Waiter, background_loop
-from judgelake.calls.crew import Crew
+from judgelake.calls.background import Background, background_loop
+from judgelake.calls.crew import Crew, SavingFailed
 from judgelake.calls.dispatch import Dispatcher, OutOfBudget, Shared, Tally
 from judgelake.calls.executor import Assignment, Executor, Launcher
 from judgelake.calls.jobs import Job
@@ -70,7 +71,12 @@ def started(
         workspace.verify_lake()
         if unmarked := integrity.unmarked_runs(lake):
             raise JudgelakeError(f"{integrity.describe_unmarked(lake, unmarked)} No call was made.")
-        yield Run(workspace, command, terms, stack)
+        run = Run(workspace, command, terms, stack)
+        try:
+            yield run
+        finally:
+            for judge in judges if run.tallies else ():
+                judge.config.after_run()
 
 
 class Run:
@@ -80,15 +86,15 @@ class Run:
         self._shared = Shared(Budget(terms.max_cost))
         self._number: int | None = None
         self._details: dict[str, Any] = {}
-        self._opened: tuple[Executor, Waiter] | None = None
+        self._executor: Executor | None = None
         self._dispatchers: dict[str, Dispatcher] = {}
         self._crews: list[Crew] = []
         # Each judge's calls over the whole run.
         self.tallies: dict[str, Tally] = {}
 
     @property
-    def can_save(self) -> bool:
-        return self._shared.cannot_save is None
+    def cannot_save(self) -> SavingFailed | None:
+        return self._shared.cannot_save
 
     def register(self, con: Connection, judges: Sequence[Judge], datasets: Sequence[str]) -> None:
         """Record these as the versions run last on the datasets. Each takes over once it has a usable reading."""
@@ -111,8 +117,9 @@ class Run:
     def number(self, details: Mapping[str, Any] | None = None) -> int:
         """The run's marker is written first, so each reply counts as soon as it is saved."""
         if self._number is None:
-            self._number, self._details = self.lake.next_run(), dict(details or {})
-            self.lake.mark(self._number, self._command, self._details)
+            number, self._details = self.lake.next_run(), dict(details or {})
+            self.lake.mark(number, self._command, self._details)
+            self._number = number
         return self._number
 
     def check(self, judge: Judge) -> None:
@@ -136,26 +143,45 @@ class Run:
             return
         for item in work:
             self.check(item.judge)
-            self.tallies.setdefault(item.judge.name, Tally(0)).planned += item.calls
-        executor, wait_for = self._opened = self._opened or self._open(work)
-        self._shared.busy_models = sum(item.judge.config.IN_PROCESS for item in work)
-        self._note_spenders([item.judge for item in work])
-        for item in work:
-            if item.judge.name not in self._dispatchers:
-                self._dispatchers[item.judge.name] = self._dispatcher(executor, item)
+        self.prepare(work)
         with self._handling_signals():
-            wait_for(self._dispatch(work))
+            self.background.wait_for(self._dispatch(work))
         for item in work:
             notes.say(_summary(item.judge.name, self.tallies[item.judge.name]))
         if self._shared.deadline is not None:
             notes.say("What arrived is saved. Run the same command to go on.")
             raise KeyboardInterrupt
 
-    def _open(self, work: Sequence[Work]) -> tuple[Executor, Waiter]:
-        executor = self._stack.enter_context(self._terms.launcher([(item.judge.config, item.calls) for item in work]))
-        wait_for = self._stack.enter_context(background_loop())
-        self._stack.callback(self._close, wait_for)
-        return executor, wait_for
+    def prepare(self, work: Sequence[Work]) -> list[Dispatcher]:
+        """All that must be in place before a call. The dispatchers are for use on `background`."""
+        if self._executor is None:
+            needs = [(item.judge.config, item.calls) for item in work]
+            self._executor = self._stack.enter_context(self._terms.launcher(needs))
+            self._stack.callback(self._close, self.background)
+        self._shared.busy_models = sum(item.judge.config.IN_PROCESS for item in work)
+        self._note_spenders([item.judge for item in work])
+        for item in work:
+            self.tallies.setdefault(item.judge.name, Tally(0)).planned += item.calls
+            if item.judge.name not in self._dispatchers:
+                self._dispatchers[item.judge.name] = self._dispatcher(self._executor, item)
+        return [self._dispatchers[item.judge.name] for item in work]
+
+    @cached_property
+    def background(self) -> Background:
+        return self._stack.enter_context(background_loop())
+
+    def has_stopped(self, judge: Judge) -> bool:
+        return judge.name in self.tallies and self.tallies[judge.name].stopped is not None
+
+    async def save_again(self) -> None:
+        """Save what a full disk refused. No more is paid for until that has worked."""
+        if self.cannot_save:
+            self._shared.cannot_save = None
+            for tally in self.tallies.values():
+                tally.stopped = None if isinstance(tally.stopped, SavingFailed) else tally.stopped
+            await asyncio.gather(*(dispatcher.save() for dispatcher in self._dispatchers.values()))
+        if self.cannot_save:
+            raise self.cannot_save
 
     def _note_spenders(self, judges: Sequence[Judge]) -> None:
         """Until the run takes this back, the lake may lack calls that these judges paid for."""
@@ -166,15 +192,16 @@ class Run:
 
     def _amend_marker(self, unsettled: list[str]) -> None:
         number = self.number()
-        self._details["unsettled"] = unsettled
-        self.lake.mark(number, self._command, self._details, next(self._shared.seq))
+        details = {**self._details, "unsettled": unsettled}
+        self.lake.mark(number, self._command, details, next(self._shared.seq))
+        self._details = details
 
-    def _close(self, wait_for: Waiter) -> None:
+    def _close(self, background: Background) -> None:
         async def dismiss() -> None:
             await asyncio.gather(*(crew.close() for crew in self._crews))
 
-        wait_for(dismiss())
-        if self._details.get("unsettled") and self.can_save:
+        background.wait_for(dismiss())
+        if self._details.get("unsettled") and not self.cannot_save:
             with suppress(OSError):
                 self._amend_marker([name for name, tally in self.tallies.items() if tally.lost])
 
@@ -184,13 +211,13 @@ class Run:
         place = executor.placement(config, work.calls, self._shared.busy_models)
         self._crews.append(Crew(executor, Assignment(work.judge, self.lake.url, self.number(), site), place))
         policy = Policy(config, work.has_worked, self._terms.tests_first)
-        return Dispatcher(work.judge, self._crews[-1], self._shared, policy)
+        return Dispatcher(work.judge, self._crews[-1], self._shared, policy, self.tallies[work.judge.name])
 
     async def _dispatch(self, work: Sequence[Work]) -> None:
         async def one(position: int, item: Work) -> None:
             name = item.judge.name
             with _progress_bar(name, item.calls, position) as bar:
-                await self._dispatchers[name].work_through(item.jobs, self.tallies[name], bar)
+                await self._dispatchers[name].work_through(item.jobs, bar.update)
             self._shared.busy_models -= item.judge.config.IN_PROCESS
 
         await asyncio.gather(*(one(position, item) for position, item in enumerate(work)))

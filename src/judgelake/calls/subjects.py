@@ -1,18 +1,16 @@
 """What there is to judge: pairs, single responses, or all of a prompt's candidates."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 import orjson
 
 from judgelake import scratch
+from judgelake.calls.inquiries import Entry, subject_of
 from judgelake.calls.selection import Selection
-from judgelake.content import from_parts
 from judgelake.judges.protocol import Mode
-from judgelake.judges.template import Subject
 from judgelake.lake.current import Connection, scalar, stream, stream_long
 from judgelake.lake.datasets import check_names
 
@@ -21,16 +19,18 @@ _CANDIDATES = """
     semi join chosen_pools using (dataset, prompt_id) where role = 'candidate'"""
 _SUBJECTS = {
     "pairwise": """
-        select dataset, prompt_id, pair_id as subject_id, [response_a_id, response_b_id] as response_ids
+        select dataset, prompt_id, pair_id as subject_id, [response_a_id, response_b_id] as response_ids, metadata
         from chosen_pairs""",
     "pointwise": f"""
-        select dataset, prompt_id, response_id as subject_id, [response_id] as response_ids from lake.responses
+        select dataset, prompt_id, response_id as subject_id, [response_id] as response_ids, metadata
+        from lake.responses
         semi join (
             select dataset, response_id from ({_CANDIDATES}) where content_hash is not null
             union select dataset, unnest([response_a_id, response_b_id]) from chosen_pairs
         ) using (dataset, response_id)""",
     "listwise": f"""
-        select dataset, prompt_id, prompt_id as subject_id, list(response_id order by response_id) as response_ids
+        select dataset, prompt_id, prompt_id as subject_id, list(response_id order by response_id) as response_ids,
+            null::text as metadata
         from ({_CANDIDATES}) group by all having count(*) > 1 and count(*) = count(content_hash)""",
 }
 # Each picks the current rows by their short columns, and then lets the long ones stream past.
@@ -45,18 +45,6 @@ _TEXTS = {
             semi join (select dataset, unnest(response_ids) as response_id from listed) using (dataset, response_id)
         ) using (dataset, response_id, run, seq) where not retracted""",
 }
-
-
-@dataclass(frozen=True, slots=True)
-class Entry:
-    """`place` is that of its prompt in the one seeded order that all judges follow."""
-
-    place: int
-    dataset: str
-    subject_id: str
-    subject: Subject
-    response_ids: list[str]
-    content_hashes: list[str]
 
 
 @contextmanager
@@ -97,7 +85,7 @@ class Subjects:
         con.execute(f"""
             create or replace table selected_pairs as
             with complete as (select dataset, response_id from lake.responses where content_hash is not null)
-            select pairs.dataset, pair_id, pairs.prompt_id, response_a_id, response_b_id,
+            select pairs.dataset, pair_id, pairs.prompt_id, response_a_id, response_b_id, metadata,
                 is_complete and a.response_id is not null and b.response_id is not null as is_complete
             from (from {pairs} where label is null or {not selection.unlabelled}) as pairs
             join chosen_prompts using (dataset, prompt_id)
@@ -120,22 +108,16 @@ class Subjects:
             self._counts[mode] = self._copy_out(mode)
         return self._counts[mode]
 
-    def entry(self, mode: Mode, number: int) -> Entry:
+    def entry(self, mode: Mode, number: int, samples: Sequence[int] = (0,)) -> Entry:
         """They are numbered by prompt, so that a worker meets the same images again while it still has them."""
         listed = self._get(mode, "", number)
         dataset, ids = listed["dataset"], listed["response_ids"]
         prompt = self._get("prompts", dataset, listed["prompt_id"])
         responses = [self._get("responses", dataset, response_id) for response_id in ids]
-        metadata = orjson.loads(prompt["metadata"] or "{}")
-        subject = Subject(
-            prompt["task"],
-            from_parts(prompt["content"]),
-            tuple(from_parts(response["content"]) for response in responses),
-            from_parts(prompt["reference"]),
-            metadata if isinstance(metadata, dict) else {},
-        )
+        subject = subject_of(prompt, responses, listed["metadata"])
         hashes = [response["content_hash"] for response in responses]
-        return Entry(listed["place"], dataset, listed["subject_id"], subject, ids, hashes)
+        known = {"subject_id": listed["subject_id"], "response_ids": ids, "content_hashes": hashes}
+        return Entry(dataset, subject, listed["place"], samples, **known)
 
     def _copy_out(self, mode: Mode) -> int:
         self._con.execute(f"""
@@ -158,3 +140,13 @@ class Subjects:
 def _first(limit: int | None, column: str) -> str:
     """A random sample that is the same on every run, and that a larger limit contains."""
     return f"order by md5({column}), dataset limit {int(limit)}" if limit else ""
+
+
+def extras_of(con: Connection, datasets: Sequence[str]) -> Iterator[str]:
+    """The extras that any prompt of these datasets has. Nothing is read until the first is wanted."""
+    query = """
+        select distinct unnest(list_concat(
+            if(len(reference) > 0, ['reference'], []), ['metadata.' || key for key in json_keys(metadata)]
+        ))
+        from lake.prompts where list_contains(?::text[], dataset)"""
+    yield from (name for (name,) in con.execute(query, [list(datasets)]).fetchall())

@@ -1,12 +1,14 @@
 """Flags that several commands share, and the kinds of value that they take."""
 
 import argparse
-import math
+import secrets
+from collections.abc import Callable
 from typing import Any
 
+from judgelake.api import values
 from judgelake.api.arguments import EXECUTORS
 
-BASES = ("decisive", "strict")
+BASES = values.BASES
 
 
 def given(args: argparse.Namespace, *names: str) -> dict[str, Any]:
@@ -14,41 +16,18 @@ def given(args: argparse.Namespace, *names: str) -> dict[str, Any]:
     return {name: getattr(args, name) for name in names}
 
 
-def positive(text: str) -> int:
-    if not text.isascii() or not text.isdigit() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f'"{text}" is not a whole number of 1 or more')
-    return int(text)
+def taking(parse: Callable[[Any], Any]) -> Callable[[str], Any]:
+    def for_argparse(text: str) -> Any:
+        try:
+            return parse(text)
+        except values.Invalid as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+
+    return for_argparse
 
 
-def _within(text: str, number: str, low: float, high: float, kind: str) -> float:
-    try:
-        value = float(number)
-    except ValueError:
-        value = math.nan
-    if not (math.isfinite(value) and low <= value <= high):
-        raise argparse.ArgumentTypeError(f'"{text}" is not {kind}')
-    return value
-
-
-def number(text: str) -> float:
-    return _within(text, text, -math.inf, math.inf, "a number")
-
-
-def dollars(text: str) -> float:
-    return _within(text, text.removeprefix("$"), 0, math.inf, "an amount of US dollars, such as 2.50")
-
-
-def points(text: str) -> float:
-    return _within(text, text, 0, 100, "a number of points of accuracy, from 0 to 100")
-
-
-def kappa(text: str) -> float:
-    return _within(text, text, -1, 1, "a kappa from -1 to 1, such as 0.6")
-
-
-def share(text: str) -> float:
-    whole = 100 if text.endswith("%") else 1
-    return _within(text, text.removesuffix("%"), 0, whole, "a share such as 0.75 or 75%") / whole
+positive, number, dollars = taking(values.positive), taking(values.number), taking(values.dollars)
+points, kappa, share = taking(values.points), taking(values.kappa), taking(values.share)
 
 
 def add_dataset(parser: argparse.ArgumentParser) -> None:
@@ -91,6 +70,16 @@ def judging(args: argparse.Namespace) -> dict[str, Any]:
     return given(args, "samples", "limit", "max_cost", "executor")
 
 
-def add_server(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--port", type=int, help="default: the first free one from 8501")
+def add_token(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--token", nargs="?", const="", metavar="SECRET", help="let in only those with this secret, or with a new one"
+    )
+
+
+def token(args: argparse.Namespace) -> str | None:
+    return secrets.token_urlsafe(16) if args.token == "" else args.token
+
+
+def add_server(parser: argparse.ArgumentParser, first_port: int = 8501) -> None:
+    parser.add_argument("--port", type=int, help=f"default: the first free one from {first_port}")
     parser.add_argument("--host", default="127.0.0.1", help="another address lets other machines in")

@@ -1,48 +1,20 @@
 """The flags that say how to read files."""
 
 import argparse
-import re
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from judgelake.cli.flags import share
+from judgelake.api import values
+from judgelake.cli.flags import share, taking
 from judgelake.ingest.options import LABEL_ORIGINS, Options
+
+_assignments, _scale, _pattern, _frames = map(taking, (values.assignments, values.scale, values.pattern, values.frames))
 
 
 def options_of(args: argparse.Namespace) -> dict[str, Any]:
     given = {field.name: getattr(args, field.name) for field in fields(Options) if field.name != "judge"}
-    for name in ("map", "labels", "weights"):
-        given[name] = {key: value for pairs in given[name] or () for key, value in pairs}
     return {name: value for name, value in given.items() if value is not None}
-
-
-def _assignments(text: str) -> list[tuple[str, str]]:
-    found = [item.partition("=") for item in re.split(r",(?=[^,=]+=)", text)]
-    if not all(key.strip() and value.strip() for key, _, value in found):
-        raise argparse.ArgumentTypeError(f'"{text}" is not of the form NAME=VALUE')
-    return [(key.strip(), value.strip()) for key, _, value in found]
-
-
-def _scale(text: str) -> tuple[float, float]:
-    match = re.fullmatch(r"\s*(-?\d+(?:\.\d+)?)\s*(?:-|–|\.\.|:|,|to)\s*(-?\d+(?:\.\d+)?)\s*", text)
-    if match is None or float(match[1]) == float(match[2]):
-        raise argparse.ArgumentTypeError(f'"{text}" is not a scale such as 1-5')
-    return float(match[1]), float(match[2])
-
-
-def _pattern(text: str) -> str:
-    try:
-        re.compile(text)
-    except re.error as error:
-        raise argparse.ArgumentTypeError(f"not a regular expression: {error}") from None
-    return text
-
-
-def _frames(text: str) -> int:
-    if not re.fullmatch(r"[1-9][0-9]{0,2}", text):
-        raise argparse.ArgumentTypeError(f'"{text}" is not a number of frames from 1 to 999')
-    return int(text)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -7,15 +7,17 @@ from typing import Any
 
 from judgelake.calls import roster
 from judgelake.calls import run as runs
-from judgelake.calls.asking import Asker, Inquiry, asking
+from judgelake.calls.asking import replies_to, reply_to
+from judgelake.calls.inquiries import Entry, Inquiry, sampled
 from judgelake.calls.selection import Selection
 from judgelake.content import Content, Text, content_hash, from_parts, text_content, to_parts
 from judgelake.curation.pools import GRADED_TASK
 from judgelake.errors import InputError
 from judgelake.hashing import canonical, derived_id
 from judgelake.judges.config import PromptedConfig
-from judgelake.judges.judge import Ask, display_of
+from judgelake.judges.judge import Ask, Judge, display_of
 from judgelake.judges.rubric import PROMPT_VERSION, PROMPTS
+from judgelake.judges.template import Subject
 from judgelake.lake import saved_settings
 from judgelake.lake.current import fetch, snapshot
 from judgelake.lake.datasets import check_names, the_dataset
@@ -48,8 +50,8 @@ Wish = tuple[Problem, Content, int]
 
 
 class Generator:
-    def __init__(self, run: runs.Run, asker: Asker) -> None:
-        self.run, self.judge, self._asker = run, asker.judge, asker
+    def __init__(self, run: runs.Run, judge: Judge) -> None:
+        self.run, self.judge = run, judge
         folder = PROMPTS / f"v{saved_settings.load(run.lake).get(saved_settings.PROMPTS, PROMPT_VERSION)}" / "generate"
         self._solve, self._go_on = (read_text(folder / name).strip() for name in ("solve.txt", "continue.txt"))
 
@@ -59,15 +61,16 @@ class Generator:
 
     def complete(self, wishes: Sequence[Wish]) -> list[Completion | None]:
         """One completion for each message and sample number, or None where the call failed."""
-        inquiries = [
-            Inquiry("generate", problem.task, Ask("", display_of("generate", message)), sample, place)
-            for place, (problem, message, sample) in enumerate(wishes)
-        ]
+        inquiries: list[Inquiry] = []
+        for place, (problem, message, sample) in enumerate(wishes):
+            entry = Entry(problem.dataset, Subject(problem.task, message, ()), place)
+            inquiries += sampled(self.judge, "generate", entry, Ask("", display_of("generate", message)), [sample])
+        [replies] = replies_to(self.run, [(self.judge, inquiries)])
         return [
             Completion(saved.call_id, saved.text, saved.outcome == "ok" and bool(saved.text.strip()))
             if saved.call_id is not None and saved.outcome != "error"
             else None
-            for saved in self._asker.replies(self.run, inquiries)
+            for saved in (reply_to(inquiry, replies) for inquiry in inquiries)
         ]
 
     def response(self, problem: Problem, response_id: str, text: str, role: str, **values: Any) -> dict[str, Any]:
@@ -118,8 +121,7 @@ def generating(
             for row in rows
             if not selection.tasks or row["task"] in selection.tasks
         ]
-        with asking(run.lake, judge, dataset) as asker:
-            yield Generator(run, asker), problems[: selection.limit]
+        yield Generator(run, judge), problems[: selection.limit]
     runs.raise_failures(run.tallies)
 
 

@@ -82,6 +82,9 @@ class JudgeConfig(Strict):
     def check(self) -> None:
         """Raise InputError if something needed is plainly missing, before any worker starts."""
 
+    def after_run(self) -> None:
+        """Called in the process that planned the calls, once they have ended."""
+
     def key(self) -> str | None:
         return None
 

@@ -6,6 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import orjson
+
 from judgelake.content import Content, identity, text_content
 from judgelake.errors import InputError
 from judgelake.hashing import canonical, digest
@@ -23,6 +25,8 @@ from judgelake.replies.verdicts import read_choice
 from judgelake.steps import split_steps
 
 Display = list[Any]
+# The grammars whose every score is a pass or a fail.
+_PASSING = ("pass-fail", "checklist")
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,9 +38,6 @@ class Ask:
     step: int | None = None
     # How many responses, steps or checklist items there are to account for.
     count: int | None = None
-
-    def shown(self) -> Display | None:
-        return self.display
 
 
 def display_of(mode: Mode, prompt: Content, responses: tuple[Content, ...] = ()) -> Display:
@@ -88,6 +89,7 @@ class Judge:
         settings = self.config.model_dump(mode="json", exclude={"criteria"})
         if self.examples:
             settings["worked_examples"] = [example.to_json() for example in self.examples]
+        rubric = self.rubric.model_dump(exclude_defaults=True)
         return {
             "judge": self.name,
             "judge_version": self.version,
@@ -95,19 +97,25 @@ class Judge:
             "mode": self.rubric.mode,
             "model": settings.get("model"),
             "fingerprint": self.fingerprint,
-            "settings": canonical({**settings, "rubric": self.rubric.model_dump(exclude_defaults=True)}),
+            "settings": canonical({**settings, "rubric": rubric}),
             "criteria": canonical(self._criteria()),
+            "ordered_rubric": orjson.dumps(rubric).decode() if self.rubric.has_an_order else None,
         }
 
     @cached_property
     def weights(self) -> dict[str, float]:
         return {found["criterion"]: found["weight"] for found in self._criteria() if found["weight"]}
 
+    @cached_property
+    def scales(self) -> dict[str, tuple[float, float]]:
+        known = (found for found in self._criteria() if found.get("low") is not None)
+        return {found["criterion"]: (found["low"], found["high"]) for found in known}
+
     def _criteria(self) -> list[dict[str, Any]]:
         """Each criterion's scale, and its weight in the score of a response that has no `overall`."""
         found = {}
         for name, question in self.rubric.criteria.items():
-            low, high = question.scale or (None, None)
+            low, high = question.scale or ((0.0, 1.0) if question.grammar in _PASSING else (None, None))
             for variant in (question, *question.tasks.values()):
                 for output in variant.outputs or [name]:
                     weight = None if self.config.weights else question.weight
@@ -120,21 +128,24 @@ class Judge:
         question = self.rubric.criteria[criterion]
         return question.tasks.get(task, question)
 
+    def questions(self, task: str) -> dict[str, Question]:
+        """By criterion. There are none for a task that the judge cannot take."""
+        if self.config.tasks is not None and task not in self.config.tasks:
+            return {}
+        return {name: self.question(name, task) for name, each in self.rubric.criteria.items() if each.asks(task)}
+
     def asks(self, mode: Mode, subject: Subject) -> Iterator[Ask]:
-        task = subject.task
-        asked = [name for name, question in self.rubric.criteria.items() if question.asks(task)]
-        if not asked or (self.config.tasks is not None and task not in self.config.tasks):
-            if mode == self.rubric.mode:
-                yield from (Ask(name, None) for name, q in self.rubric.criteria.items() if q.mode == mode)
-            return
-        for name in asked:
-            if (question := self.question(name, task)).mode == mode:
+        asked = self.questions(subject.task)
+        if not asked and mode == self.rubric.mode:
+            yield from (Ask(name, None) for name, q in self.rubric.criteria.items() if q.mode == mode)
+        for name, question in asked.items():
+            if question.mode == mode:
                 yield from self._asks_of(name, question, mode, subject)
 
     def _asks_of(self, name: str, question: Question, mode: Mode, subject: Subject) -> Iterator[Ask]:
         count = len(subject.responses) if mode == "listwise" else None
         if question.checklist:
-            count = len(subject.metadata.get(question.checklist) or ())
+            count = len(subject.noted(question.checklist) or ())
         needs = (template.value_of(required, subject, {}) for required in question.requires)
         if not all(needs) or count == 0 or (mode == "listwise" and len(subject.responses) > 26):
             yield Ask(name, None)

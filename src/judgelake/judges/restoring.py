@@ -9,6 +9,7 @@ from judgelake.judges.examples import Example
 from judgelake.judges.judge import Judge
 from judgelake.judges.registry import KINDS
 from judgelake.judges.rubric import Question, Rubric
+from judgelake.notes import warn
 
 # The recorded rubric has all of these worked into it.
 _IN_THE_RUBRIC = ("preset", "prompt", "prompts", "criterion", "allow_ties")
@@ -24,10 +25,21 @@ def restored(row: Mapping[str, Any]) -> Judge:
         origin = "was imported" if row["kind"] == "imported" else "was a function in a Python process"
         raise InputError(f'"{row["judge"]}" {origin}, so the lake cannot make it again.')
     settings = json.loads(row["settings"])
-    rubric = Rubric.model_validate(settings.pop("rubric"))
+    sorted_rubric = settings.pop("rubric")
+    rubric = Rubric.model_validate(json.loads(row["ordered_rubric"]) if row["ordered_rubric"] else sorted_rubric)
     examples = tuple(map(Example.from_json, settings.pop("worked_examples", ())))
     config = KINDS[row["kind"]].model_validate({name: value for name, value in settings.items() if value is not None})
     return Judge(row["judge"], config, rubric, examples)
+
+
+def restored_for_use(row: Mapping[str, Any]) -> Judge:
+    judge = restored(row)
+    if judge.rubric.has_an_order and not row["ordered_rubric"]:
+        warn(
+            f'Warning: the lake does not say in which order "{judge.name}" was shown its inputs, so they are sorted by '
+            "name. Run it once more with its settings, which costs nothing and records the order."
+        )
+    return judge
 
 
 def settings_table(judge: Judge) -> dict[str, Any]:

@@ -63,6 +63,17 @@ class Rubric(Strict):
     defaults: dict[str, Any] = Field(default_factory=dict)
     criteria: dict[str, Question] = Field(min_length=1)
 
+    @property
+    def questions(self) -> list[Question]:
+        """Each criterion's, and each of its variants for a task."""
+        return [each for question in self.criteria.values() for each in (question, *question.tasks.values())]
+
+    @property
+    def has_an_order(self) -> bool:
+        """Whether what is shown or read depends on the order of a table's keys."""
+        lists = (question.outputs for question in self.questions if question.grammar == "list")
+        return any(len(table or ()) > 1 for table in (*lists, *(question.inputs for question in self.questions)))
+
 
 def checked_pattern(pattern: str | None) -> str | None:
     try:

@@ -1,7 +1,7 @@
 """Filling {{placeholders}} in a prompt with text and images."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
@@ -29,6 +29,17 @@ class Subject:
     responses: tuple[Content, ...]
     reference: Content = field(default_factory=Content)
     metadata: Mapping[str, Any] = field(default_factory=dict)
+    # That of the candidate's or the pair's own row, which goes before its prompt's.
+    own_metadata: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def extras(self) -> set[str]:
+        """What it has besides its prompt and responses, by the names that `extras_in` gives."""
+        keys = {f"metadata.{key}" for key in (*self.metadata, *self.own_metadata)}
+        return keys | {"reference"} if self.reference else keys
+
+    def noted(self, key: str) -> Any:
+        return self.own_metadata.get(key, self.metadata.get(key))
 
 
 def default_inputs(mode: str, per_step: bool) -> dict[str, str]:
@@ -48,6 +59,12 @@ def _pieces(text: str) -> list[str]:
 
 def placeholders(text: str) -> list[str]:
     return _pieces(text)[1::2]
+
+
+def extras_in(names: Iterable[str]) -> set[str]:
+    """Of these placeholders, those that a row may lack: `reference`, and each `metadata.KEY`."""
+    stems = (name if name.startswith("metadata.") else _split(name)[0] for name in names)
+    return {stem for stem in stems if stem == "reference" or stem.startswith("metadata.")}
 
 
 def check(text: str, mode: str, where: str) -> None:
@@ -72,7 +89,7 @@ def _split(name: str) -> tuple[str, str]:
 
 def value_of(name: str, subject: Subject, extra: Mapping[str, Content]) -> Content:
     if name.startswith("metadata."):
-        value = subject.metadata.get(name.removeprefix("metadata."))
+        value = subject.noted(name.removeprefix("metadata."))
         return text_content(value if isinstance(value, str) else "" if value is None else canonical(value))
     stem, only = _split(name)
     if stem == "responses":

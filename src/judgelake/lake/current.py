@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from judgelake import scratch
 from judgelake.errors import JudgelakeError
+from judgelake.lake import locks
 from judgelake.lake.schema import TABLES, Table
 from judgelake.lake.store import GROUP_BYTES, GROUP_ROWS, Lake, run_id
 
@@ -100,6 +101,12 @@ def current_rows(table: Table, source: str) -> str:
         where newest = 1 and not retracted"""
 
 
+def standing_calls(source: str) -> str:
+    """Of the calls that share a key, the one whose reply counts: the latest that did not fail."""
+    order = "outcome = 'error', run desc, seq desc"
+    return f"(from {source} qualify row_number() over (partition by call_key order by {order}) = 1)"
+
+
 def all_current_rows(con: Connection, table: Table, source: str, name: str) -> str:
     """The same rows, sorting only those whose grain may repeat. Quicker for a whole table, slower for a part.
 
@@ -168,7 +175,7 @@ def scratch_database(memory: str = "2GB") -> Iterator[Connection]:
 @contextmanager
 def snapshot(lake: Lake, memory: str = "2GB", tables: Collection[Table] = ()) -> Iterator[Connection]:
     """The lake as it is at this moment. Later writes do not show. Naming the tables makes it quicker."""
-    with scratch_database(memory) as con:
+    with locks.reading(lake), scratch_database(memory) as con:
         # The optimiser cannot size the views, and may join two tables on `dataset` alone, which is a cross
         # product. So joins run as they are written: the left side streams past the right, which is held in memory.
         con.execute("set disabled_optimizers = 'join_order,build_side_probe_side'")

@@ -60,6 +60,11 @@ def _checksum_of(lake: Lake, path: str) -> str:
         return ""  # It has just been merged into another.
 
 
+def is_intact(lake: Lake, path: str) -> bool:
+    """False too for a file of format 1, whose name promises nothing."""
+    return bool(promised := _promised(path, {})) and _checksum_of(lake, path) == promised
+
+
 def _promised(path: str, known: dict[str, list[str]]) -> str:
     parts = path.removesuffix(".parquet").split("-")
     return parts[2] if len(parts) == 3 else known.get(path, ["", ""])[1]

@@ -1,5 +1,6 @@
 """Locks that keep two commands from doing the same work, and that die with their holder."""
 
+import fcntl
 import json
 import os
 import secrets
@@ -16,6 +17,7 @@ from judgelake.errors import JudgelakeError
 from judgelake.lake.store import Lake
 
 LEASE_SECONDS = 60
+_POLL_SECONDS = 0.05
 
 
 class Busy(JudgelakeError):
@@ -72,6 +74,64 @@ def _file_lock(lake: Lake, name: str, busy: Busy) -> Iterator[None]:
 @contextmanager
 def _lease(lake: Lake, name: str, busy: Busy) -> Iterator[None]:
     """Object storage has no locks. Each contender writes a lease first and looks for others second."""
+    with _announced(lake, name) as token:
+        if _live_leases(lake, name) - {token}:
+            raise busy
+        yield
+
+
+@contextmanager
+def reading(lake: Lake) -> Iterator[None]:
+    """No file is merged away meanwhile. Any number may read at once."""
+    with ExitStack() as stack:
+        with suppress(OSError):  # The lake may be read-only, or not there yet.
+            if lake.is_local:
+                fcntl.flock(stack.enter_context(_gate(lake)), fcntl.LOCK_SH)
+            else:
+                stack.enter_context(_announced(lake, "reading"))
+                while _live_leases(lake, "merging"):
+                    time.sleep(_POLL_SECONDS)
+        yield
+
+
+@contextmanager
+def merging(lake: Lake, patience: float) -> Iterator[None]:
+    """Keeps readers out, once those at work have ended. It waits for them for `patience` seconds."""
+    deadline = time.monotonic() + patience
+    while True:
+        with ExitStack() as stack:
+            if _shuts_out_readers(lake, stack):
+                yield
+                return
+        if time.monotonic() >= deadline:
+            raise Busy("another command is reading this lake. Wait for it to end, then run this again.")
+        time.sleep(_POLL_SECONDS)
+
+
+def _shuts_out_readers(lake: Lake, stack: ExitStack) -> bool:
+    if not lake.is_local:
+        token = stack.enter_context(_announced(lake, "merging"))
+        return not (_live_leases(lake, "merging") - {token} or _live_leases(lake, "reading"))
+    try:
+        fcntl.flock(stack.enter_context(_gate(lake)), fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+@contextmanager
+def _gate(lake: Lake) -> Iterator[int]:
+    Path(lake.root, "locks").mkdir(exist_ok=True)
+    with Path(lake.root, "locks", "files").open("a+b") as file:
+        try:
+            yield file.fileno()
+        finally:
+            # A child that was forked meanwhile shares the file, so closing it would not let go.
+            fcntl.flock(file, fcntl.LOCK_UN)
+
+
+@contextmanager
+def _announced(lake: Lake, name: str) -> Iterator[str]:
     token = secrets.token_hex(8)
     released = threading.Event()
 
@@ -88,9 +148,7 @@ def _lease(lake: Lake, name: str, busy: Busy) -> Iterator[None]:
     renewer = threading.Thread(target=keep_alive, daemon=True)
     renewer.start()
     try:
-        if _live_leases(lake, name) - {token}:
-            raise busy
-        yield
+        yield token
     finally:
         released.set()
         renewer.join()

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from judgelake.errors import JudgelakeError
+from judgelake.lake import locks
 from judgelake.lake.schema import SETTINGS
 from judgelake.lake.store import Lake
 
@@ -18,7 +19,8 @@ HELD_OUT = "held_out."
 
 def load(lake: Lake) -> dict[str, Any]:
     """Reads only this one small table, so it stays quick on a large lake."""
-    files = (lake.read(f"{SETTINGS.name}/{name}") for name in lake.files(SETTINGS, lake.runs()))
+    with locks.reading(lake):
+        files = [lake.read(f"{SETTINGS.name}/{name}") for name in lake.files(SETTINGS, lake.runs())]
     try:
         parts = [pq.ParquetFile(pa.BufferReader(data)).read() for data in files]
     except (pa.ArrowInvalid, OSError) as error:

@@ -119,7 +119,11 @@ DRAWS = Table(
 JUDGES = Table(
     "judges",
     _JUDGE,
-    {"kind": TEXT, "mode": TEXT, "model": TEXT, "fingerprint": TEXT, "settings": TEXT, "criteria": TEXT},
+    {
+        **dict.fromkeys(("kind", "mode", "model", "fingerprint", "settings", "criteria"), TEXT),
+        # `settings` has its keys sorted. This is the rubric as it was written, where its order matters.
+        "ordered_rubric": TEXT,
+    },
 )
 RUNS = Table(
     "runs",

@@ -130,7 +130,7 @@ class Lake:
 
     @contextmanager
     def _draft(self, folder: str) -> Iterator[BinaryIO]:
-        if folder and self._format < FORMAT_VERSION:
+        if folder and not folder.startswith("locks") and self._format < FORMAT_VERSION:
             # Older files stay as they are. The number keeps an older judgelake from misreading the newer ones.
             self.create("format.json", json.dumps({"format": FORMAT_VERSION}).encode())
             self._format = FORMAT_VERSION

@@ -1,13 +1,12 @@
 """Reading the same items afresh, to see whether a judge still answers as it did."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from judgelake.calls.asking import Opinion, Subjects, ask_together, asking
-from judgelake.calls.estimate import Estimate
+from judgelake.calls.asking import Opinion, ask_together
+from judgelake.calls.inquiries import Entry
 from judgelake.calls.run import Run
 from judgelake.content import identity
 from judgelake.errors import InputError
@@ -41,8 +40,9 @@ class Watch:
     def is_baseline(self) -> bool:
         return self.readings[0] == 0
 
-    def subjects(self) -> Subjects:
-        return [(item.subject, self._sample(n), place) for place, item in enumerate(self.items) for n in self.readings]
+    def entries(self) -> list[Entry]:
+        samples = [self._sample(reading) for reading in self.readings]
+        return [Entry(self.dataset, item.subject, place, samples, ["forward"]) for place, item in enumerate(self.items)]
 
     def _sample(self, reading: int) -> int:
         """A number that no other call has, so no saved reply serves it. An interrupted reading still resumes."""
@@ -74,19 +74,12 @@ def _planned(con: Connection, dataset: str, judge: Judge, count: int, reset: boo
     return Watch(dataset, judge, scalar(con, used, [dataset, judge.name]) + 1, (0, 1), items)
 
 
-def estimate(lake: Lake, watch: Watch) -> Estimate:
-    with asking(lake, watch.judge, watch.dataset) as asker:
-        return asker.estimate([inquiry for each in watch.subjects() for inquiry in asker.inquiries(*each)])
-
-
 def read(run: Run, watches: Sequence[Watch]) -> list[Watch]:
     """Returns those that were recorded."""
-    with ExitStack() as stack:
-        run.register(stack.enter_context(snapshot(run.lake)), [watch.judge for watch in watches], ())
-        questions = [(stack.enter_context(asking(run.lake, w.judge, w.dataset)), w.subjects()) for w in watches]
-        opinions = ask_together(run, questions)
+    opinions = ask_together(run, [(watch.judge, watch.entries()) for watch in watches])
     recorded = []
-    for watch, own in zip(watches, opinions, strict=True):
+    for watch, by_item in zip(watches, opinions, strict=True):
+        own = [opinion for of_item in by_item for opinion in of_item]
         taken = [opinion for opinion in own if opinion.status != "unsupported"]
         if not taken:
             raise InputError(f'"{watch.judge.name}" cannot take the items of "{watch.dataset}".')

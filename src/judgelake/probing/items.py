@@ -3,20 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import orjson
-
-from judgelake.content import from_parts
+from judgelake.calls.inquiries import subject_of
 from judgelake.judges.template import Subject
 from judgelake.lake.current import Connection, fetch
 from judgelake.lake.datasets import check_names
 
 _SHOWN = """
-    select prompt_id, response_id, role from lake.responses where dataset = $dataset and content_hash is not null"""
+    select prompt_id, response_id, metadata from lake.responses where dataset = $dataset and content_hash is not null"""
 _CANDIDATES = {
-    "responses": f"select prompt_id, response_id as item_id, [response_id] as response_ids from ({_SHOWN})",
+    "responses": f"select prompt_id, response_id as item_id, [response_id] as response_ids, metadata from ({_SHOWN})",
     "pairs": f"""
-        select prompt_id, pair_id as item_id, [response_a_id, response_b_id] as response_ids from lake.dataset_pairs
-        where dataset = $dataset and response_a_id in (select response_id from ({_SHOWN}))
+        select prompt_id, pair_id as item_id, [response_a_id, response_b_id] as response_ids, metadata
+        from lake.dataset_pairs where dataset = $dataset and response_a_id in (select response_id from ({_SHOWN}))
             and response_b_id in (select response_id from ({_SHOWN}))""",
 }
 
@@ -66,11 +64,8 @@ def _loaded(con: Connection, dataset: str, kind: str, choice: str, wanted: Seque
     responses = _rows(con, dataset, "response", [name for row in chosen for name in row["response_ids"]])
     items = []
     for row in chosen:
-        prompt = prompts[row["prompt_id"]]
-        metadata = orjson.loads(prompt["metadata"] or "{}")
-        shown = tuple(from_parts(responses[name]["content"]) for name in row["response_ids"])
-        content, reference = from_parts(prompt["content"]), from_parts(prompt["reference"])
-        subject = Subject(row["task"], content, shown, reference, metadata if isinstance(metadata, dict) else {})
+        shown = [responses[name] for name in row["response_ids"]]
+        subject = subject_of(prompts[row["prompt_id"]], shown, row["metadata"])
         items.append(Item(row["item_id"], row["prompt_id"], subject))
     return items
 

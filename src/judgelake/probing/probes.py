@@ -1,13 +1,13 @@
 """Showing judges a response beside an altered copy, and saving which one won."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
-from judgelake.calls.asking import Opinion, Subjects, ask_together, asking
+from judgelake.calls.asking import Opinion, ask_together, estimate_for
 from judgelake.calls.estimate import Estimate
+from judgelake.calls.inquiries import Entry
 from judgelake.calls.run import Run
 from judgelake.content import Content, Image, identity, to_parts
 from judgelake.errors import InputError, suggest
@@ -44,22 +44,16 @@ class Trial:
 
 
 def estimates(lake: Lake, judges: Sequence[Judge], choice: Choice) -> list[Estimate]:
-    trials, found = list(_trials(lake, choice, saves_images=False)), []
-    for judge in judges:
-        with asking(lake, judge, choice.dataset) as asker:
-            found.append(asker.estimate([i for each in _subjects(judge, trials) for i in asker.inquiries(*each)]))
-    return found
+    trials = list(_trials(lake, choice, saves_images=False))
+    return [estimate_for(lake, judge, _entries(judge, choice.dataset, trials)) for judge in judges]
 
 
 def try_on(run: Run, judges: Sequence[Judge], choice: Choice) -> list[str]:
     """Returns the judges that have results."""
     lake = run.lake
     trials = list(_trials(lake, choice, saves_images=True))
-    subjects = [_subjects(judge, trials) for judge in judges]
-    with ExitStack() as stack:
-        run.register(stack.enter_context(snapshot(lake)), judges, ())
-        askers = [stack.enter_context(asking(lake, judge, choice.dataset)) for judge in judges]
-        opinions = ask_together(run, list(zip(askers, subjects, strict=True)))
+    by_entry = ask_together(run, [(judge, _entries(judge, choice.dataset, trials)) for judge in judges])
+    opinions = [[opinion for each in own for opinion in each] for own in by_entry]
     rows = [
         {"dataset": choice.dataset, "judge": judge.name, "judge_version": judge.version, **row}
         for judge, own in zip(judges, opinions, strict=True)
@@ -105,16 +99,16 @@ def _without_bytes(content: Content) -> Content:
     return Content(Image(part.sha256) if isinstance(part, Image) else part for part in content)
 
 
-def _subjects(judge: Judge, trials: list[Trial]) -> Subjects:
-    """Two for each trial: the original and then the copy, or the pair with the original first and then second."""
+def _entries(judge: Judge, dataset: str, trials: list[Trial]) -> list[Entry]:
+    """Each trial gives two opinions: of the original and of the copy, or of the pair in its two orders."""
     if judge.rubric.mode == "listwise":
         raise InputError(f'"{judge.name}" picks from a list. Probes take a pairwise or a pointwise judge.')
-    subjects = []
+    entries = []
     for trial in trials:
         both = (trial.item.subject.responses[0], trial.altered)
-        shown = (both[:1], both[1:]) if judge.rubric.mode == "pointwise" else (both, both[::-1])
-        subjects += [(replace(trial.item.subject, responses=responses), 0, trial.place) for responses in shown]
-    return subjects
+        shown = (both[:1], both[1:]) if judge.rubric.mode == "pointwise" else (both,)
+        entries += [Entry(dataset, replace(trial.item.subject, responses=each), trial.place) for each in shown]
+    return entries
 
 
 def _rows(judge: Judge, trial: Trial, first: Opinion, second: Opinion) -> list[dict[str, Any]]:

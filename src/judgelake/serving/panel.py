@@ -1,23 +1,30 @@
 """The judges behind a strategy, with one run of calls that stays open for as long as they are in use."""
 
-from collections.abc import Mapping, Sequence
+import asyncio
+import itertools
+from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from judgelake.calls import run as runs
-from judgelake.calls.asking import Opinion, asking
-from judgelake.calls.policy import GaveUp
-from judgelake.content import Content, identity
-from judgelake.errors import InputError, JudgelakeError
+from judgelake.calls.asking import Opinion
+from judgelake.calls.desk import Desk
+from judgelake.calls.inquiries import ORDERS, Entry
+from judgelake.calls.saved import saved_calls
+from judgelake.content import identity
+from judgelake.errors import JudgelakeError
 from judgelake.hashing import coin
-from judgelake.judges.config import JudgeConfig
+from judgelake.judges import extras, scoring
 from judgelake.judges.protocol import Verdict
 from judgelake.judges.template import Subject
 from judgelake.lake.current import snapshot
 from judgelake.notes import warn
-from judgelake.serving import loading, strategy
+from judgelake.serving.bench import Grades, Item, Profile
+from judgelake.serving.loading import Lineup
 from judgelake.serving.strategy import Votes
+from judgelake.serving.vigil import Vigil
 from judgelake.workspace import Workspace
 
 # The name under which these calls' spend is counted.
@@ -25,115 +32,137 @@ DATASET = "(in use)"
 _TURNED = {"A": "B", "B": "A", "tie": "tie"}
 
 
-@dataclass(frozen=True)
-class Item:
-    prompt: Content
-    responses: tuple[Content, ...]
-    reference: Content
-
-
 class Panel:
     def __init__(
-        self,
-        stack: ExitStack,
-        workspace: Workspace,
-        name: str,
-        task: str | None,
-        terms: runs.Terms,
-        given: Mapping[str, JudgeConfig],
+        self, workspace: Workspace, lineup: Lineup, task: str | None, terms: runs.Terms, stack: ExitStack
     ) -> None:
         self.unusable = 0
+        self._workspace, self._lineup, self._task, self._terms = workspace, lineup, task, terms
+        self._strategy, self._members = lineup.strategy, lineup.members
+        self._places = itertools.count()
+        self._had = {name: set(member.optional) for name, member in self._members.items()}
+        judges = {name: member.judge for name, member in self._members.items()}
+        # Each process of a training job loads the judge, and none may hold up the others.
+        started = runs.started(workspace, (), "serve", replace(terms, tests_first=False), alone=False)
+        self._run = stack.enter_context(started)
+        for judge in judges.values():
+            self._run.check(judge)
         with snapshot(workspace.lake) as con:
             recorded = con.execute("select judge, judge_version from lake.judges").fetchall()
-            self.strategy = strategy.parse(name, {*dict(recorded), *workspace.settings.judges, *given})
-            judges = {each: loading.measured(workspace, con, each, given) for each in self.strategy.judges}
-            if listwise := [each for each, judge in judges.items() if judge.rubric.mode == "listwise"]:
-                raise InputError(f'"{listwise[0]}" picks from a list. Load a pairwise or a pointwise judge.')
-            self._tasks = {each: loading.task_for(con, judge, task) for each, judge in judges.items()}
-            # Each process of a training job loads the judge, and none may hold up the others.
-            terms = replace(terms, tests_first=False)
-            self._run = stack.enter_context(runs.started(workspace, (), "serve", terms, alone=False))
-            for judge in judges.values():
-                self._run.check(judge)
             self._run.register(con, [j for j in judges.values() if (j.name, j.version) not in recorded], ())
-        self._askers = {each: stack.enter_context(asking(workspace.lake, j, DATASET)) for each, j in judges.items()}
+        self.background = self._run.background
+        saved = {name: stack.enter_context(saved_calls(workspace.lake, judge)) for name, judge in judges.items()}
+        self._desks = {name: Desk(self._run, judge, saved[name]) for name, judge in judges.items()}
+        self._vigils = {name: Vigil(judge.config) for name, judge in judges.items()}
+        for vigil in self._vigils.values():
+            stack.callback(vigil.close)
+        first = judges[self._strategy.judges[0]]
+        gives_scores = self._strategy.kind == "single" and first.rubric.mode == "pointwise"
+        used = sorted(set[str]().union(*map(extras.used_by, judges.values())))
+        self.profile = Profile(lineup.name, gives_scores, used, scoring.lowest(first) if gives_scores else 0.0)
 
     @property
     def spent(self) -> float:
-        return sum(tally.spent for tally in self._run.tallies.values())
+        return sum(tally.spent for tally in list(self._run.tallies.values()))
 
-    @property
-    def gives_scores(self) -> bool:
-        return self.strategy.kind == "single" and self._is_pointwise(self.strategy.judges[0])
+    def recipe(self) -> Any:
+        """A copy may spend what is left of the budget."""
+        limit = self._terms.max_cost
+        terms = replace(self._terms, max_cost=limit and max(limit - self.spent, 0))
+        return partial(Panel, Workspace(self._workspace.root), self._lineup, self._task, terms)
 
-    def scores(self, items: Sequence[Item]) -> list[float | None]:
+    async def drain(self) -> None:
+        await asyncio.gather(*(desk.drain() for desk in self._desks.values()))
+
+    async def scores(self, items: Sequence[Item]) -> list[float | None]:
         """The mean of the usable samples."""
-        samples = self._scores(self.strategy.judges[0], items)
-        usable = [[score for score in each if score is not None] for each in samples]
-        return [sum(scores) / len(scores) if scores else None for scores in usable]
+        await self._admit(items, needs_score=True)
+        return [_mean(each) for each in await self._scores(self._strategy.judges[0], items)]
 
-    def verdicts(self, items: Sequence[Item]) -> list[Verdict | None]:
-        def poll(name: str, numbers: Sequence[int]) -> list[Votes]:
-            ask = self._votes_by_scores if self._is_pointwise(name) else self._votes
-            return ask(name, [items[number] for number in numbers])
+    async def grades(self, items: Sequence[Item]) -> list[Grades]:
+        await self._admit(items, needs_score=False)
+        name = self._strategy.judges[0]
+        graded = [[scoring.by_criterion(o.readings) for o in own] for own in await self._ask(name, items)]
+        self._report(name, [score is None for own in graded for sample in own for score in sample.values()], None)
+        return [{key: _mean([each.get(key) for each in own]) for sample in own for key in sample} for own in graded]
 
-        return self.strategy.decide(len(items), poll)
+    async def verdicts(self, items: Sequence[Item]) -> list[Verdict | None]:
+        async def poll(name: str, numbers: Sequence[int]) -> list[Votes]:
+            is_pointwise = self._members[name].judge.rubric.mode == "pointwise"
+            return await (self._votes_by_scores if is_pointwise else self._votes)(name, [items[n] for n in numbers])
 
-    def _is_pointwise(self, name: str) -> bool:
-        return self._askers[name].judge.rubric.mode == "pointwise"
+        await self._admit(items, needs_score=True)
+        return await self._strategy.decide(len(items), poll)
 
-    def _scores(self, name: str, items: Sequence[Item]) -> list[list[float | None]]:
-        samples = range(self.strategy.samples or 1)
-        found = self._ask(name, [[(item, sample) for sample in samples] for item in items])
-        return [[opinion.value for opinion in opinions] for opinions in found]
+    async def _admit(self, items: Sequence[Item], needs_score: bool) -> None:
+        """Whatever any of the judges would refuse is refused before the first is called."""
+        for name, member in self._members.items():
+            subjects = [self._subject(name, item) for item in items]
+            extras.check(member.judge, subjects, self._had[name])
+            self._had[name] |= {extra for subject in subjects for extra in subject.extras} & {*self.profile.extras}
+            for task in {subject.task for subject in subjects} if needs_score else ():
+                scoring.check(member.judge, task)
+        if images := {sha256: data for item in items for sha256, data in item.images.items()}:
+            await asyncio.to_thread(self._store, images)
 
-    def _votes_by_scores(self, name: str, items: Sequence[Item]) -> list[Votes]:
-        scores = self._scores(name, [replace(item, responses=(side,)) for item in items for side in item.responses])
+    def _store(self, images: dict[str, bytes]) -> None:
+        try:
+            for sha256, data in images.items():
+                self._workspace.lake.add_image(sha256, data)
+        except OSError as error:
+            raise JudgelakeError(f"an image cannot be written to the lake: {error}. No call was made.") from None
+
+    def _subject(self, name: str, item: Item) -> Subject:
+        return replace(item.subject, task=self._task or item.subject.task or self._members[name].usual_task)
+
+    async def _scores(self, name: str, items: Sequence[Item]) -> list[list[float | None]]:
+        found = await self._ask(name, items)
+        opinions = list(itertools.chain(*found))
+        for opinion in opinions:
+            if opinion.value is None and all(reading.status == "ok" for reading in opinion.readings):
+                scoring.check_criteria(self._members[name].judge, {each.criterion for each in opinion.readings})
+        self._report_on(name, opinions)
+        return [[opinion.value for opinion in own] for own in found]
+
+    async def _votes_by_scores(self, name: str, items: Sequence[Item]) -> list[Votes]:
+        scores = await self._scores(name, [item.showing(side) for item in items for side in item.subject.responses])
         votes = [list(map(_higher, a, b)) for a, b in zip(scores[::2], scores[1::2], strict=True)]
         # Scores have no order, so each comparison stands for both.
         return [each * 2 for each in votes]
 
-    def _votes(self, name: str, items: Sequence[Item]) -> list[Votes]:
-        plans = [self._showings(item) for item in items]
-        calls = [
-            [(replace(item, responses=item.responses[::-1]) if is_swapped else item, n) for is_swapped, n in plan]
-            for item, plan in zip(items, plans, strict=True)
-        ]
-        return [
-            [_vote(opinion, is_swapped) for opinion, (is_swapped, _) in zip(opinions, plan, strict=True)]
-            for opinions, plan in zip(self._ask(name, calls), plans, strict=True)
-        ]
+    async def _votes(self, name: str, items: Sequence[Item]) -> list[Votes]:
+        found = await self._ask(name, items)
+        self._report_on(name, list(itertools.chain(*found)))
+        return [[_vote(opinion) for opinion in own] for own in found]
 
-    def _showings(self, item: Item) -> list[tuple[bool, int]]:
-        """For each call, whether B is shown first, and the sample's number."""
-        if self.strategy.samples is None:
-            return [(False, 0), (True, 0)]
-        is_swapped = coin(identity(item.prompt), *map(identity, item.responses))
-        return [(is_swapped, sample) for sample in range(self.strategy.samples)]
+    async def _ask(self, name: str, items: Sequence[Item]) -> list[list[Opinion]]:
+        with self._vigils[name].first_sample() as first:
+            samples = range(first, first + (self._strategy.samples or 1))
+            subjects = [self._subject(name, item) for item in items]
+            entries = [Entry(DATASET, each, next(self._places), samples, self._orders(each)) for each in subjects]
+            return await self._desks[name].opinions(entries)
 
-    def _ask(self, name: str, groups: Sequence[Sequence[tuple[Item, int]]]) -> list[list[Opinion]]:
-        subjects = [
-            (Subject(self._tasks[name], item.prompt, item.responses, item.reference, {}), sample, place)
-            for place, group in enumerate(groups)
-            for item, sample in group
-        ]
-        opinions = self._askers[name].opinions(self._run, subjects)
-        self._report(name, opinions)
-        in_order = iter(opinions)
-        return [[next(in_order) for _ in group] for group in groups]
+    def _orders(self, subject: Subject) -> Sequence[str]:
+        if self._strategy.samples is None:
+            return ORDERS
+        return [ORDERS[coin(identity(subject.prompt), *map(identity, subject.responses))]]
 
-    def _report(self, name: str, opinions: Sequence[Opinion]) -> None:
-        """An outage may pass, so the next batch tries again. A spent budget or a wrong key will not."""
-        failed = [opinion for opinion in opinions if opinion.value is None]
-        self.unusable += len(failed)
-        tally = self._run.tallies.get(self._askers[name].judge.name)
-        if tally and isinstance(tally.stopped, GaveUp):
-            tally.stopped = None
-        if failed and tally and tally.stopped:
-            raise JudgelakeError(f'judge "{name}" stopped: {tally.stopped}')
-        if failed:
-            last = f"{failed[-1].status}: {' '.join(call.text or '' for call in failed[-1].calls)[:200]}"
-            warn(f"{name}: {len(failed):,} of {len(opinions):,} readings are unusable. The last is {last}")
+    def _report_on(self, name: str, opinions: Sequence[Opinion]) -> None:
+        last = next((opinion for opinion in reversed(opinions) if opinion.value is None), None)
+        self._report(name, [opinion.value is None for opinion in opinions], last)
+
+    def _report(self, name: str, are_unusable: Sequence[bool], last: Opinion | None) -> None:
+        self.unusable += sum(are_unusable)
+        if any(are_unusable):
+            why = (
+                f" The last is {last.status}: {' '.join(call.text or '' for call in last.calls)[:200]}" if last else ""
+            )
+            warn(f"{name}: {sum(are_unusable):,} of {len(are_unusable):,} readings are unusable.{why}")
+
+
+def _mean(scores: Sequence[float | None]) -> float | None:
+    usable = [score for score in scores if score is not None]
+    return sum(usable) / len(usable) if usable else None
 
 
 def _higher(a: float | None, b: float | None) -> Verdict | None:
@@ -142,11 +171,12 @@ def _higher(a: float | None, b: float | None) -> Verdict | None:
     return Verdict("A" if a > b else "B" if b > a else "tie")
 
 
-def _vote(opinion: Opinion, is_swapped: bool) -> Verdict | None:
+def _vote(opinion: Opinion) -> Verdict | None:
     if opinion.value is None:
         return None
+    is_swapped = opinion.order == "reverse"
     choice: Any = _TURNED[opinion.value] if is_swapped else opinion.value
     reasoning = opinion.calls[0].text
     if is_swapped:
         reasoning = f'(B was shown first, so "A" below is response B.)\n{reasoning}'
-    return Verdict(choice, opinion.confidence, reasoning)
+    return Verdict(choice, opinion.readings[0].confidence, reasoning)

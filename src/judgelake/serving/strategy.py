@@ -1,6 +1,7 @@
 """The ways to combine judges' votes. Each does what `int_strategy_results` measures."""
 
-from collections.abc import Callable, Collection, Sequence
+import asyncio
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,7 +11,7 @@ from judgelake.judges.protocol import Verdict
 # What each of a judge's calls said of one pair, with the sides as the caller gave them.
 Votes = Sequence[Verdict | None]
 # Asks one judge about the pairs with these numbers.
-Poll = Callable[[str, Sequence[int]], list[Votes]]
+Poll = Callable[[str, Sequence[int]], Awaitable[list[Votes]]]
 MOST_SAMPLES = 1000
 
 
@@ -22,15 +23,15 @@ class Strategy:
     judges: tuple[str, ...]
     samples: int | None = None
 
-    def decide(self, pairs: int, poll: Poll) -> list[Verdict | None]:
+    async def decide(self, pairs: int, poll: Poll) -> list[Verdict | None]:
         everything = range(pairs)
         if self.kind == "jury":
-            ballots = zip(*(poll(judge, everything) for judge in self.judges), strict=True)
+            ballots = zip(*await asyncio.gather(*(poll(judge, everything) for judge in self.judges)), strict=True)
             return [majority([majority(votes) for votes in ballot]) for ballot in ballots]
-        votes = poll(self.judges[0], everything)
+        votes = await poll(self.judges[0], everything)
         if self.kind == "cascade":
             doubtful = [number for number in everything if abs(_lead(votes[number])) < 2]
-            for number, second_opinion in zip(doubtful, poll(self.judges[1], doubtful), strict=True):
+            for number, second_opinion in zip(doubtful, await poll(self.judges[1], doubtful), strict=True):
                 votes[number] = second_opinion
         return [majority(each) for each in votes]
 

@@ -13,6 +13,7 @@ import filelock
 from judgelake import scratch
 from judgelake.environment import keep_quiet
 from judgelake.errors import JudgelakeError
+from judgelake.lake import locks
 from judgelake.notes import say
 from judgelake.warehouse import project
 from judgelake.warehouse.dbt_process import CHANGED, FULL
@@ -61,7 +62,11 @@ class Builder:
         process, own = self.start()
         self._workspace.verify_lake()
         self._folder.mkdir(parents=True, exist_ok=True)
-        with filelock.FileLock(self._folder / "lock"), _emptied(self._scratch(own)):
+        with (
+            filelock.FileLock(self._folder / "lock"),
+            _emptied(self._scratch(own)),
+            locks.reading(self._workspace.lake),
+        ):
             try:
                 _give_the_word(process, FULL if full else CHANGED)
                 meanwhile()

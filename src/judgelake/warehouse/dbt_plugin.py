@@ -3,11 +3,13 @@
 import os
 import shutil
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, ClassVar
 
 from dbt.adapters.duckdb.plugins import BasePlugin
 
+from judgelake.lake import locks
 from judgelake.lake.current import Connection
 from judgelake.warehouse import builds
 from judgelake.warehouse.build import SCRATCH_VARIABLE
@@ -23,11 +25,15 @@ class Plugin(BasePlugin):
 
     def initialize(self, plugin_config: dict[str, Any]) -> None:
         self._workspace = Workspace.locate(native=True)
+        # Never closed: the process ends with the build.
+        self._held = ExitStack()
         self._scratch = Path(os.environ.get(SCRATCH_VARIABLE) or self._workspace.warehouse / "dbt")
         self._scratch.mkdir(parents=True, exist_ok=True)
         self.creds.path = str(self._scratch / Path(self.creds.path).name)
 
     def configure_connection(self, conn: Connection) -> None:
+        if self.inputs is None:
+            self._held.enter_context(locks.reading(self._workspace.lake))
         inputs = self.inputs or gather(self._workspace, project_state({}), may_reuse=False)
         inputs.attach(conn)
 

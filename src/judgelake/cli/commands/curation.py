@@ -1,7 +1,6 @@
 """Building a benchmark, tournaments, and exports for training."""
 
 import argparse
-import secrets
 from argparse import Namespace
 from pathlib import Path
 
@@ -55,9 +54,7 @@ def register(commands: Commands) -> None:
 
     parser = add("annotate", annotate, "open the page on which people rate pairs and responses", tasks=False)
     flags.add_server(parser)
-    parser.add_argument(
-        "--token", nargs="?", const="", metavar="SECRET", help="let in only links with this secret, or with a new one"
-    )
+    flags.add_token(parser)
     parser.add_argument("--criterion", metavar="TEXT", help="have single responses passed or failed by this")
 
     parser = add("tournament", tournament, "play each prompt's candidates off under a pairwise judge")
@@ -136,8 +133,7 @@ def sample(workspace: Workspace, args: Namespace) -> None:
 
 
 def annotate(workspace: Workspace, args: Namespace) -> None:
-    token = secrets.token_urlsafe(16) if args.token == "" else args.token
-    api.annotate(workspace, token=token, **flags.given(args, "dataset", "host", "port", "criterion"))
+    api.annotate(workspace, token=flags.token(args), **flags.given(args, "dataset", "host", "port", "criterion"))
 
 
 def tournament(workspace: Workspace, args: Namespace) -> None:

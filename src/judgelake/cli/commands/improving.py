@@ -3,8 +3,10 @@
 import argparse
 import json
 from argparse import Namespace
+from functools import partial
 
 from judgelake import api
+from judgelake.api import values
 from judgelake.cli import flags
 from judgelake.cli.registry import Commands
 from judgelake.notes import say
@@ -32,6 +34,29 @@ def register(commands: Commands) -> None:
 
     parser = commands.add("restore", restore, "write out an earlier version's settings and prompts")
     parser.add_argument("wanted", metavar="NAME@VERSION", help="or NAME@previous")
+    _add_serve(commands)
+
+
+def _add_serve(commands: Commands) -> None:
+    parser = commands.add("serve", serve, "hold a judge over HTTP, so that a trainer's processes share one budget")
+    parser.add_argument("--judge", required=True, metavar="NAME", help='or a strategy, such as "mini>big"')
+    flags.add_server(parser, 8600)
+    flags.add_token(parser)
+    parser.add_argument("--max-cost", type=flags.dollars, metavar="USD", help="refuse calls once this much is spent")
+    parser.add_argument("--task", metavar="NAME", help="picks the prompt, for a judge that has several")
+    parser.add_argument("--opponents", type=flags.positive, metavar="N", help="how many of its group each one meets")
+    parser.add_argument(
+        "--on-failure",
+        type=flags.taking(values.failure),
+        default="none",
+        metavar="RULE",
+        help="what an unusable reply earns: none, group_mean, raise or a number",
+    )
+
+
+def serve(workspace: Workspace, args: Namespace) -> None:
+    choices = flags.given(args, "host", "port", "task", "max_cost", "on_failure", "opponents")
+    api.serve(args.judge, workspace, token=flags.token(args), announce=partial(print, flush=True), **choices)
 
 
 def _add_calling(parser: argparse.ArgumentParser, limited: str) -> None:

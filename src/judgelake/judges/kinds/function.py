@@ -9,24 +9,43 @@ from pydantic import Field
 
 from judgelake.content import Content
 from judgelake.errors import InputError
-from judgelake.judges.code_hash import code_hash
+from judgelake.hashing import digest
 from judgelake.judges.config import JudgeConfig, Site
 from judgelake.judges.kinds.python import Wrapped
+from judgelake.judges.kinds.state import State, state_of
 from judgelake.judges.protocol import Backend
 from judgelake.strict import validated
 
 _MODES = {2: "pointwise", 3: "pairwise"}
-# The latest under each name. The lake cannot hold a function, so `load_judge` finds it here.
-HANDED_OVER: dict[str, JudgeConfig] = {}
+# The latest settings under each name. The lake cannot hold a function, so `load_judge` finds it here.
+HANDED_OVER: dict[str, dict[str, Any]] = {}
+# What a callable changes by being called, such as a cache or a count, makes it no other judge. This gives the state
+# before a run, by the one after.
+_BEFORE_RUNNING: dict[tuple[str, str], State] = {}
 
 
 class Config(JudgeConfig):
+    NOT_IN_FINGERPRINT = JudgeConfig.NOT_IN_FINGERPRINT | {"state", "is_one_off"}
+
     function: Callable[..., Any] = Field(exclude=True)
-    # It stands for the function in the fingerprint, so an edited one is a new judge.
+    name: str = Field(exclude=True)
+    # It stands for the function in the fingerprint. It is the `state`, unless format 2 saved it under another hash.
     code: str
+    state: str
+    unseen: tuple[str, ...] = Field(exclude=True)
+    # Its `version` was made up, since nothing says whether it is the function that ran before.
+    is_one_off: bool = False
     mode: Literal["pairwise", "pointwise"] = "pairwise"
     # The function may not be safe in threads.
     concurrency: int = Field(1, ge=1, le=10_000)
+
+    def after_run(self) -> None:
+        self.adopt(state_of(self.function))
+
+    def adopt(self, now: State) -> None:
+        """Take this for what the function has made of itself."""
+        if now.unseen == self.unseen:
+            _BEFORE_RUNNING[self.name, now.digest] = State(self.state, self.unseen)
 
     def open(self, site: Site) -> Backend:
         wants_text = [parameter.annotation in (str, "str") for parameter in _inputs(self.function)]
@@ -45,9 +64,17 @@ def config_of(name: str, settings: dict[str, Any]) -> JudgeConfig:
     mode = _MODES.get(len(_inputs(function)))
     if mode is None:
         raise InputError(f'the judge "{name}" must take (prompt, response) or (prompt, a, b), and nothing else.')
-    derived = {"kind": "function", "code": code_hash(function), "mode": mode}
-    HANDED_OVER[name] = validated(Config, {**settings, **derived}, Path("judges"), (name,))
-    return HANDED_OVER[name]
+    state = _as_before(name, state_of(function))
+    derived = {"kind": "function", "mode": mode, "name": name, "unseen": state.unseen}
+    hashes = dict.fromkeys(("code", "state"), state.digest)
+    config = validated(Config, {**settings, **derived, **hashes}, Path("judges"), (name,))
+    HANDED_OVER[name] = settings
+    return config
+
+
+def _as_before(name: str, now: State) -> State:
+    """The name counts too, so that two judges never share results, whatever the hash has missed."""
+    return _BEFORE_RUNNING.get((name, now.digest)) or State(digest(name, now.digest), now.unseen)
 
 
 def _inputs(function: Callable[..., Any]) -> list[inspect.Parameter]:

@@ -22,7 +22,9 @@ _BY_STATUS = {
     429: "rate_limit",
 }
 # Servers without a code for it report an input that is too long only in words.
-_TOO_LONG = re.compile(r"context (?:length|size|window)|too long|maximum number of tokens|at most \d+ image", re.IGNORECASE)
+_TOO_LONG = re.compile(
+    r"context (?:length|size|window)|too long|maximum number of tokens|at most \d+ image", re.IGNORECASE
+)
 # One request above the tokens allowed in a minute has the same code as too many requests, and no wait cures it.
 _NEVER_FITS = re.compile(r"request too large", re.IGNORECASE)
 MAX_REPLY_BYTES = 16 * 2**20

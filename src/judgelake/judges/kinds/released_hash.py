@@ -1,7 +1,6 @@
-"""A hash of what a Python callable does: its code, and the values and helpers that it uses.
+"""The hash under which lakes of format 2 hold a Python function's results. It serves only to find those again.
 
-Moving a function or changing its comments changes nothing. What the function itself writes to, such as a count of its
-calls or a cache, is left out. Installed libraries count by name.
+It misses some differences between callables, which state.py sees. It must never change.
 """
 
 import dis

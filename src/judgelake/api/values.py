@@ -1,0 +1,143 @@
+"""The values that flags take. The Python argument of the same name takes the same, as text or as what it stands for."""
+
+import functools
+import math
+import numbers
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
+
+from judgelake.errors import InputError
+from judgelake.ingest.options import LABEL_ORIGINS
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+BASES = ("decisive", "strict")
+FAILURES = ("none", "group_mean", "raise")
+_SCALE = re.compile(r"\s*(-?\d+(?:\.\d+)?)\s*(?:-|–|\.\.|:|,|to)\s*(-?\d+(?:\.\d+)?)\s*")
+
+
+class Invalid(ValueError):
+    def __init__(self, value: Any, expected: str) -> None:
+        super().__init__(f'"{value}" is not {expected}')
+
+
+def positive(value: Any, most: float = math.inf) -> int:
+    is_whole = isinstance(value, numbers.Integral) or (isinstance(value, str) and value.isascii() and value.isdigit())
+    if not is_whole or not 1 <= int(value) <= most:
+        raise Invalid(value, "a whole number of 1 or more" if most == math.inf else f"a whole number from 1 to {most}")
+    return int(value)
+
+
+def frames(value: Any) -> int:
+    return positive(value, 999)
+
+
+def _within(value: Any, bare: Any, low: float, high: float, expected: str) -> float:
+    try:
+        found = float(bare)
+    except (TypeError, ValueError):
+        found = math.nan
+    if not (math.isfinite(found) and low <= found <= high):
+        raise Invalid(value, expected)
+    return found
+
+
+def number(value: Any) -> float:
+    return _within(value, value, -math.inf, math.inf, "a number")
+
+
+def dollars(value: Any) -> float:
+    return _within(value, str(value).removeprefix("$"), 0, math.inf, "an amount of US dollars, such as 2.50")
+
+
+def points(value: Any) -> float:
+    return _within(value, value, 0, 100, "a number of points of accuracy, from 0 to 100")
+
+
+def kappa(value: Any) -> float:
+    return _within(value, value, -1, 1, "a kappa from -1 to 1, such as 0.6")
+
+
+def share(value: Any) -> float:
+    whole = 100 if str(value).endswith("%") else 1
+    return _within(value, str(value).removesuffix("%"), 0, whole, "a share such as 0.75 or 75%") / whole
+
+
+def scale(value: Any) -> tuple[float, float]:
+    match = _SCALE.fullmatch(",".join(map(str, value)) if isinstance(value, list | tuple) else str(value))
+    if match is None or float(match[1]) == float(match[2]):
+        raise Invalid(value, "a scale such as 1-5")
+    return float(match[1]), float(match[2])
+
+
+def assignments(value: Any) -> dict[str, str]:
+    """From a dictionary, from "a=1,b=2", or from a list of either."""
+    if isinstance(value, Mapping):
+        return {str(name): str(given) for name, given in value.items()}
+    if isinstance(value, list | tuple):
+        return {name: given for each in value for name, given in assignments(each).items()}
+    found = [item.partition("=") for item in re.split(r",(?=[^,=]+=)", str(value))]
+    if not all(name.strip() and given.strip() for name, _, given in found):
+        raise Invalid(value, "of the form NAME=VALUE")
+    return {name.strip(): given.strip() for name, _, given in found}
+
+
+def pattern(value: Any) -> str:
+    try:
+        return str(re.compile(value).pattern)
+    except (re.error, TypeError) as error:
+        raise Invalid(value, f"a regular expression: {error}") from None
+
+
+def failure(value: Any) -> str | float:
+    if (word := str(value).lower()) in FAILURES:
+        return word
+    return _within(value, value, -math.inf, math.inf, f"{', '.join(FAILURES)} or a number")
+
+
+def _one_of(*valid: str) -> Callable[[Any], str]:
+    def choice(value: Any) -> str:
+        if value not in valid:
+            raise Invalid(value, f"one of {', '.join(valid)}")
+        return str(value)
+
+    return choice
+
+
+_BY_NAME: dict[str, Callable[[Any], Any]] = {
+    **dict.fromkeys(("samples", "limit", "count", "n", "width", "depth", "rollouts", "beam", "opponents"), positive),
+    **dict.fromkeys(("held_out", "same_generator", "min_accuracy", "min_true_pass_rate", "min_true_fail_rate"), share),
+    **dict.fromkeys(("map", "labels", "weights"), assignments),
+    **dict.fromkeys(("image_root", "generations"), Path),
+    **dict.fromkeys(("margin", "max_drop"), points),
+    "basis": _one_of(*BASES),
+    "decimal": _one_of("point", "comma"),
+    "frames": frames,
+    "label_origin": _one_of(*LABEL_ORIGINS),
+    "max_cost": dollars,
+    "min_kappa": kappa,
+    "min_score": number,
+    "on_failure": failure,
+    "pattern": pattern,
+    "scale": scale,
+}
+
+
+def parsed(name: str, value: Any) -> Any:
+    try:
+        is_unset = value is None and name != "on_failure"
+        return value if is_unset or name not in _BY_NAME else _BY_NAME[name](value)
+    except (Invalid, TypeError) as error:
+        raise InputError(f"{name}: {error}.") from None
+
+
+def as_flags(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Has a function's keyword arguments read as the flags of those names are."""
+
+    @functools.wraps(function)
+    def reading(*given: Arguments.args, **named: Arguments.kwargs) -> Result:
+        return function(*given, **{name: parsed(name, value) for name, value in named.items()})
+
+    return reading

@@ -1,0 +1,76 @@
+"""What a loaded judge asks its questions of: judges in this process, or a server."""
+
+import base64
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol
+
+from judgelake import images
+from judgelake.calls.background import Background
+from judgelake.calls.inquiries import subject_of
+from judgelake.content import Content, Text
+from judgelake.ingest.in_memory import Read
+from judgelake.judges.protocol import Verdict
+from judgelake.judges.template import Subject
+
+Grades = dict[str, float | None]
+
+
+@dataclass(frozen=True)
+class Item:
+    """A subject, with the bytes of its images by hash. Its task is empty if its row named none."""
+
+    subject: Subject
+    images: Mapping[str, bytes] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, read: Read) -> "Item":
+        subject = subject_of(read.prompt, read.responses, read.responses[0]["metadata"])
+        return cls(subject if read.names_task else replace(subject, task=""), read.images)
+
+    def showing(self, *responses: Content, others: Mapping[str, bytes] | None = None) -> "Item":
+        return Item(replace(self.subject, responses=responses), {**self.images, **(others or {})})
+
+    def as_parts(self, content: Content) -> list[list[str]]:
+        """In a form that is read back as this very content."""
+        return [
+            ["text", part.text] if isinstance(part, Text) else ["image", _data_url(self.images[part.sha256 or ""])]
+            for part in content
+        ]
+
+
+def _data_url(data: bytes) -> str:
+    return f"data:{images.media_type(data)};base64,{base64.b64encode(data).decode()}"
+
+
+@dataclass(frozen=True)
+class Profile:
+    """`extras` are the reference and the metadata that its prompts use. `lowest` is its least score, if known."""
+
+    name: str
+    gives_scores: bool
+    extras: Sequence[str]
+    lowest: float | None
+
+
+class Bench(Protocol):
+    """Its coroutines run on `background`."""
+
+    profile: Profile
+    background: Background
+    unusable: int
+
+    @property
+    def spent(self) -> float: ...
+
+    async def scores(self, items: Sequence[Item]) -> list[float | None]: ...
+
+    async def grades(self, items: Sequence[Item]) -> list[Grades]: ...
+
+    async def verdicts(self, items: Sequence[Item]) -> list[Verdict | None]: ...
+
+    async def drain(self) -> None:
+        """Wait until the calls that have been started are saved."""
+
+    def recipe(self) -> Any:
+        """A picklable function that opens the same in another process, given an ExitStack."""
