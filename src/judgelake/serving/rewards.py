@@ -100,8 +100,12 @@ async def _win_rates(
             "their batch, and so get no reward. Send a prompt's completions together, or use a pointwise judge."
         )
     meetings = [(own[a], own[b]) for own in members.values() for a, b in design(len(own), opponents)]
-    contests = list({(twins[a], twins[b]): (a, b) for a, b in meetings if twins[a] != twins[b]}.values())
-    shares = [contests[rank :: ranks.count] for rank in range(ranks.count)]
+    contests = [(a, b) for a, b in meetings if twins[a] != twins[b]]
+    # Meetings of the same two texts go to one rank, which pays for them once.
+    owners = dict(
+        zip({(twins[a], twins[b]): 0 for a, b in contests}, itertools.cycle(range(ranks.count)), strict=False)
+    )
+    shares = [[(a, b) for a, b in contests if owners[twins[a], twins[b]] == rank] for rank in range(ranks.count)]
     pairs = [_pair(items[a], items[b]) for a, b in shares[ranks.rank]]
     decided = zip(itertools.chain(*shares), itertools.chain(*await ranks.each(bench.verdicts(pairs))), strict=True)
     of_first = {(twins[a], twins[b]): _share_of_a(verdict) for (a, b), verdict in decided}
