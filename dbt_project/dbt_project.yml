@@ -19,6 +19,11 @@ models:
       +tags: published
       +contract:
         enforced: true
+    released:
+      +materialized: view
+      +tags: published
+      +contract:
+        enforced: true
     marts:
       +materialized: table
       +tags: published

@@ -37,27 +37,9 @@
     if(min({{ x }}) < max({{ x }}) and min({{ y }}) < max({{ y }}), round(corr({{ x }}, {{ y }}), 10), null)
 {%- endmacro %}
 
-{#- A judge must cover this share of the labelled pairs to be ranked. -#}
-{% macro is_ranked(coverage) -%}
-    {{ coverage }} >= 0.95
-{%- endmacro %}
-
 {#- What verdicts earn on a basis: `correct` of them match the label, and `ties` of them are ties. -#}
 {% macro credit(basis, correct, ties) -%}
     ({{ correct }} + if({{ basis }} = 'decisive', {{ ties }} / 2, 0))
-{%- endmacro %}
-
-{% macro tie_credit(basis, is_tie) -%}
-    case when {{ is_tie }} then 1 when {{ basis }} = 'decisive' then 0.5 else 0 end
-{%- endmacro %}
-
-{#- What several readings earn together. They say tie only when some do, and none picks a side. -#}
-{% macro joint_credit(lead, votes, ties, basis, is_tie) -%}
-    case
-        when {{ votes }} = 0 then if({{ ties }} > 0, {{ tie_credit(basis, is_tie) }}, 0)
-        when {{ is_tie }} then 0
-        else {{ vote_credit(lead, votes) }}
-    end
 {%- endmacro %}
 
 {% macro is_on_basis(basis, label) -%}
@@ -72,4 +54,62 @@
 {#- A judge is never scored on a label that it helped to make. -#}
 {% macro is_independent(labelled_by, judge) -%}
     ({{ labelled_by }} is null or not list_contains({{ labelled_by }}, {{ judge }}))
+{%- endmacro %}
+
+{#- Sums in parallel differ in their last digits. Rounding hides nearly all of that, so equal values tie. -#}
+{% macro steady(value) -%}
+    round({{ value }}, 12)
+{%- endmacro %}
+
+{#- The number of ways to choose k of n. -#}
+{% macro choose(n, k) -%}
+    case
+        when ({{ k }}) < 0 or ({{ k }}) > ({{ n }}) then 0
+        else exp(lgamma({{ n }} + 1) - lgamma({{ k }} + 1) - lgamma({{ n }} - ({{ k }}) + 1))
+    end
+{%- endmacro %}
+
+{#- Where a value lies from 0 to 1. Without a stated scale, the values seen among `same` are the scale. -#}
+{% macro on_unit_scale(value, low, high, same) -%}
+    case
+        when {{ low }} is not null then ({{ value }} - {{ low }}) / ({{ high }} - {{ low }})
+        when min({{ value }}) over {{ same }} >= 0 and max({{ value }}) over {{ same }} <= 1 then {{ value }}
+        else
+            ({{ value }} - min({{ value }}) over {{ same }})
+            / nullif(max({{ value }}) over {{ same }} - min({{ value }}) over {{ same }}, 0)
+    end
+{%- endmacro %}
+
+{#- Whether a labelled pair belongs to a part of int_parts. -#}
+{% macro is_in_part(pairs) -%}
+    (parts.basis = 'strict' or not {{ pairs }}.is_tie) and case parts.subset
+        when 'whole' then true
+        when 'common' then {{ pairs }}.is_common
+        else {{ pairs }}.is_held_out = (parts.subset = 'held_out')
+    end
+{%- endmacro %}
+
+{#- What is chosen on this half of the prompts is measured on the other. -#}
+{% macro is_choosing(cluster_id) -%}
+    md5_number({{ cluster_id }}) % 2 = 0
+{%- endmacro %}
+
+{#- A fixed random number for an item. Between judges that are level, the one with the better lots goes first. -#}
+{% macro lot(item_id) -%}
+    cast(md5_number_lower({{ item_id }}) % 1000003 as double)
+{%- endmacro %}
+
+{#- A grader mart's rows by task, with a null task for all of them where there are several. -#}
+{% macro by_task(rows) -%}
+    select *, if(scope = 'all', null, substr(scope, len('task:') + 1)) as task from {{ rows }}
+    where starts_with(scope, 'task:') or scope = 'all'
+    qualify scope != 'all' or count(distinct scope) over (partition by dataset) > 2
+{%- endmacro %}
+
+{#- What a correction of a generator's figure was worth. -#}
+{% macro correction_columns() -%}
+    if(method = 'corrected', round(stretch, 8), null) as stretch,
+    if(method = 'judge', null, labels) as labels,
+    if(method = 'corrected', round(labels * (stretch - 1), 6), null) as labels_saved,
+    if(method = 'corrected', round(judge_weight, 8), null) as judge_weight
 {%- endmacro %}

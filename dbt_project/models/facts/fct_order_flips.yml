@@ -41,18 +41,19 @@ unit_tests:
       - input: ref('fct_judgments')
         format: csv
         rows: |
-          dataset,task,judge,is_current,criterion,prompt_id,pair_id,sample,status,displayed_verdict,verdict
-          d,t,j,true,overall,q1,p1,0,ok,A,A
-          d,t,j,true,overall,q1,p1,0,ok,A,B
-          d,t,j,true,overall,q2,p2,0,ok,A,A
-          d,t,j,true,overall,q2,p2,0,ok,B,A
-          d,t,j,true,overall,q3,p3,0,ok,A,A
-          d,t,j,true,overall,q3,p3,0,refused,,
-      - input: ref('fct_pairs')
+          dataset,task,judge,judge_version,criterion,prompt_id,pair_id,sample,status,displayed_verdict,verdict
+          d,t,j,v,overall,q1,p1,0,ok,A,A
+          d,t,j,v,overall,q1,p1,0,ok,A,B
+          d,t,j,v,overall,q2,p2,0,ok,A,A
+          d,t,j,v,overall,q2,p2,0,ok,B,A
+          d,t,j,v,overall,q3,p3,0,ok,A,A
+          d,t,j,v,overall,q3,p3,0,refused,,
+      - input: ref('int_pairs')
         rows:
-          - {dataset: d, task: t, prompt_id: q1, pair_id: p1}
-          - {dataset: d, task: t, prompt_id: q2, pair_id: p2}
-          - {dataset: d, task: t, prompt_id: q3, pair_id: p3}
+          - {dataset: d, task: t, prompt_id: q1, pair_id: p1, pair_key: 1}
+          - {dataset: d, task: t, prompt_id: q2, pair_id: p2, pair_key: 2}
+          - {dataset: d, task: t, prompt_id: q3, pair_id: p3, pair_key: 3}
+      - {input: ref('int_versions'), rows: [{dataset: d, judge: j, judge_version: v, version_key: 1, is_current: true}]}
     expect:
       rows:
         - {pair_id: p1, picked_first: 2, flipped_samples: 1}

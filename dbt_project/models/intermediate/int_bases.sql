@@ -3,7 +3,8 @@ with datasets as (
 ),
 
 judged as (
-    select dataset, max(for_tie) > 0 as has_tie_verdicts from {{ ref("fct_pair_results") }} group by all
+    select distinct dataset, true as has_tie_verdicts from {{ ref("fct_pair_results") }}
+    where for_tie > 0
 )
 
 select

@@ -43,8 +43,8 @@ sized as (
         *,
         draw = max(draw) over (partition by dataset, is_of_pairs, is_random) as is_latest,
         -- Labels that stop where the raters gave up are no longer a random sample.
-        {{ is_ranked("avg(cast(is_answered as double)) filter (where is_drawn) over same_draw") }} as is_complete,
-        {{ is_ranked("avg(cast(is_answered as double)) over same_draw") }} as is_all_answered
+        is_covered(avg(cast(is_answered as double)) filter (where is_drawn) over same_draw) as is_complete,
+        is_covered(avg(cast(is_answered as double)) over same_draw) as is_all_answered
     from marked
     window same_draw as (partition by dataset, draw)
 )

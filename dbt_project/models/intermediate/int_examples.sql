@@ -11,10 +11,11 @@ responses as (
 )
 
 -- By content, so that an example is known under any id and in any dataset.
-select distinct pairs.dataset, pairs.pair_id, shown.judge, shown.judge_version
+select distinct pairs.pair_key, versions.version_key
 from shown
 inner join {{ ref("fct_prompts") }} as prompts on prompts.content_hash = list_extract(content_hashes, 1)
-inner join {{ ref("fct_pairs") }} as pairs using (dataset, prompt_id)
+inner join {{ ref("int_pairs") }} as pairs using (dataset, prompt_id)
+inner join {{ ref("int_versions") }} as versions using (dataset, judge, judge_version)
 inner join responses as a on pairs.dataset = a.dataset and pairs.response_a_id = a.response_id
 inner join responses as b on pairs.dataset = b.dataset and pairs.response_b_id = b.response_id
 where list_sort([a.content_hash, b.content_hash]) = list_sort(list_slice(content_hashes, 2, 3))

@@ -15,7 +15,4 @@ both_ways as (
     from comparisons
 )
 
-select
-    *,
-    if(lead > 0, p_value / 2, 1 - p_value / 2) as p_one_sided
-from both_ways
+select * from both_ways

@@ -1,67 +1,66 @@
-with results as not materialized (
-    select * from {{ ref("int_part_credits") }}
-    where is_current
-),
+{% set counts = {
+    "pairs": "1",
+    "slots": "slots",
+    "answers": "for_a + for_b + for_tie",
+    "ties": "for_tie",
+    "half_ties": "correct + if(is_tie, 0, for_tie / 2)",
+    "ties_found": "if(is_tie, for_tie, 0)",
+    "tie_slots": "if(is_tie, slots, 0)",
+    "wrong_strict": "correct < slots - 1e-9",
+    "wrong_decisive": "correct + for_tie / 2 < slots - 1e-9",
+    "entries": "cast(forward_entry is not null as integer) + cast(reverse_entry is not null as integer)",
+    "right_entries": "if(forward_entry = label, 1, 0) + if(reverse_entry = label, 1, 0)",
+    "priced_pairs": "price_usd is not null",
+    "price_usd": "price_usd",
+    "timed_pairs": "latency_s is not null",
+    "latency_s": "latency_s",
+    "truncated_inputs": "input_truncated",
+    "in_forward": "has_forward",
+    "in_reverse": "has_reverse",
+    "better_first": "not is_tie and if(is_a, has_forward, has_reverse)",
+    "with_a_better": "if(is_tie, 0, cast(has_forward as integer) + cast(has_reverse as integer))"
+} %}
 
-parts as (
-    select * from {{ ref("int_parts") }}
-),
-
-shares as (
-    {{ clustered_share("results", ["part_key", "judge"], "cluster_key", for_tasks=true) }}
-),
-
-rates as (
+with tallies as (
     select
-        part_key,
-        judge,
-        sum(for_a + for_b + for_tie) / sum(slots) as answer_rate,
-        sum(for_tie) / sum(slots) as tie_rate,
-        sum(correct + if(label = 'tie', 0, for_tie / 2)) / sum(slots) as accuracy_half_ties,
-        sum(for_tie) filter (where label = 'tie') as ties_found,
-        sum(slots) filter (where label = 'tie') as tie_slots,
-        {{ count_where("y < n - 1e-9") }} as wrong_pairs,
-        count(forward_entry) + count(reverse_entry) as entries,
-        {{ count_where("forward_entry = label") }} + {{ count_where("reverse_entry = label") }} as right_entries,
-        count(price_usd) as priced_pairs,
-        sum(price_usd) as price_usd,
-        count(latency_s) as timed_pairs,
-        sum(latency_s) as latency_s,
-        {{ count_where("input_truncated") }} as truncated_inputs,
-        least({{ count_where("has_forward") }}, {{ count_where("has_reverse") }}) as in_scarcer_order,
-        sum(cast(if(label = 'A', has_forward, has_reverse) as integer)) filter (where label != 'tie')
-        / sum(cast(has_forward as integer) + cast(has_reverse as integer)) filter (where label != 'tie')
-            as better_first_rate
-    from results
-    where n > 0
+        items.dataset,
+        items.task,
+        items.is_tie,
+        items.is_common,
+        items.is_held_out,
+        version_key,
+        {% for name, value in counts.items() %}
+            sum(if(is_scored and outcomes.slots > 0, cast({{ value }} as double), 0)) as {{ name }},
+        {% endfor %}
+        max(orders_asked) as orders_asked,
+        sum(unsupported) as unsupported,
+        sum(errors) as errors,
+        {{ count_where("not is_scored and not is_example") }} as own_labels,
+        {{ count_where("is_example") }} as examples
+    from {{ ref("int_outcomes") }} as outcomes
+    inner join {{ ref("int_items") }} as items using (pair_key)
+    where is_current
     group by all
 ),
 
-asked as (
+summed as (
     select
-        part_key,
-        judge,
-        max(orders_asked) = 2 as asked_both_orders,
-        {{ total("unsupported") }} as unsupported,
-        {{ total("errors") }} as errors,
-        {{ count_where("not is_scored and not is_example") }} as own_labels,
-        {{ count_where("is_example") }} as examples
-    from results
+        parts.part_key,
+        version_key,
+        parts.labelled_pairs,
+        {% for name in (counts | list) + ["unsupported", "errors", "own_labels", "examples"] %}
+            coalesce(sum({{ name }}), 0) as {{ name }},
+        {% endfor %}
+        max(orders_asked) = 2 as asked_both_orders
+    from tallies
+    inner join {{ ref("int_parts") }} as parts using (dataset, task)
+    where {{ is_in_part("tallies") }}
     group by all
 )
 
 select
-    parts.*,
-    judge,
-    coalesce(shares.pairs, 0) as pairs,
-    greatest(parts.labelled_pairs - asked.examples, 1) as open_pairs,
-    coalesce(shares.pairs, 0) / open_pairs as coverage,
-    coalesce(if(asked.asked_both_orders, rates.in_scarcer_order, shares.pairs), 0) / open_pairs
-        as order_coverage,
-    shares.* exclude (part_key, judge, pairs),
-    rates.* exclude (part_key, judge),
-    asked.* exclude (part_key, judge)
-from asked
-inner join parts using (part_key)
-left join shares using (part_key, judge)
-left join rates using (part_key, judge)
+    *,
+    greatest(labelled_pairs - examples, 1) as open_pairs,
+    is_covered(pairs / open_pairs) as has_the_pairs,
+    is_covered(if(asked_both_orders, least(in_forward, in_reverse), pairs) / open_pairs) as has_the_orders
+from summed

@@ -1,3 +1,3 @@
 models:
   - name: int_parts
-    description: "One row per part. Figures are worked out once for each, and scopes are put together from them."
+    description: "One row per basis, task and subset of its labelled pairs. Every scope is made of these."

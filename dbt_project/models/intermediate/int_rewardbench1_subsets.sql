@@ -1,5 +1,6 @@
 with results as (
-    select * from {{ ref("int_scored_pairs") }}
+    select * from {{ ref("fct_pair_results") }}
+    where is_current and is_scored and slots > 0
 ),
 
 prompts as (

@@ -2,16 +2,9 @@ with parts as (
     select * from {{ ref("int_parts") }}
 ),
 
-contenders as (
-    select * from {{ ref("int_contenders") }}
-),
-
 whole as (
-    select
-        *,
-        {{ is_small_task("labelled_prompts", "dataset, measured_as") }} as is_small
-    from parts
-    where is_whole
+    select * from parts
+    where subset = 'whole'
 ),
 
 main as (
@@ -20,41 +13,21 @@ main as (
 ),
 
 covered as (
-    select dataset, measured_as, part_key, judge
+    select dataset, basis, part_key, version_key
     from {{ ref("int_part_results") }}
-    semi join main using (part_key)
-    semi join contenders using (dataset, judge)
-    where {{ is_ranked("order_coverage") }}
+    inner join main using (part_key)
+    semi join (select * from {{ ref("int_versions") }} where may_contend) using (version_key)
+    where has_the_orders
 ),
 
 -- A judge that covers no task whole, such as one tried on a few pairs, has no say in what is shared.
 shared as (
-    select dataset, measured_as, part_key
+    select dataset, basis, part_key
     from covered
-    inner join (select dataset, measured_as, count(distinct judge) as judges from covered group by all)
-        using (dataset, measured_as)
+    inner join (select dataset, basis, count(distinct version_key) as judges from covered group by all)
+        using (dataset, basis)
     group by all
     having count(*) = max(judges)
-),
-
-common as (
-    select * from parts
-    where is_common
-    qualify not {{ is_small_task("labelled_prompts", "dataset, measured_as") }}
-),
-
-enough_in_common as (
-    select dataset, measured_as
-    from {{ ref("int_part_pairs") }}
-    semi join common using (part_key)
-    group by all
-    having count(distinct cluster_key) >= 30
-),
-
-splits as (
-    select * from parts
-    where split is not null
-    qualify not {{ is_small_task("labelled_prompts", "dataset, measured_as, split") }}
 ),
 
 scopes as (
@@ -63,27 +36,24 @@ scopes as (
     select part_key, 'task:' || task as scope from whole
     union all
     select part_key, 'main' as scope from main
-    semi join (select * from whole where is_small) using (dataset, measured_as)
+    semi join (select * from whole where is_small) using (dataset, basis)
     union all
     select part_key, 'shared' as scope from shared
-    semi join (select * from main anti join shared using (part_key)) using (dataset, measured_as)
+    semi join (select * from main anti join shared using (part_key)) using (dataset, basis)
     union all
-    select part_key, split as scope from splits
-    union all
-    select part_key, 'common' as scope from common
-    semi join enough_in_common using (dataset, measured_as)
+    select part_key, subset as scope from parts
+    where subset != 'whole' and not is_small
+),
+
+with_enough_in_common as (
+    select dataset, basis
+    from parts
+    where subset = 'common' and not is_small
+    group by all
+    having list_unique(flatten(list(cluster_keys))) >= 30
 )
 
-select
-    dataset,
-    scopes.scope,
-    bases.basis,
-    part_key,
-    parts.task,
-    parts.labelled_pairs,
-    parts.tie_pairs,
-    coalesce(whole.is_small, false) as is_small
+select scopes.scope, parts.*
 from scopes
 inner join parts using (part_key)
-inner join {{ ref("int_bases") }} as bases using (dataset, measured_as)
-left join (select part_key, is_small from whole) as whole using (part_key)
+where scopes.scope != 'common' or (dataset, basis) in (select (dataset, basis) from with_enough_in_common)

@@ -6,7 +6,8 @@ with gains as (
 ),
 
 ranking as (
-    select * from {{ ref("mart_ranking") }}
+    select * from {{ ref("mart_standings") }}
+    where basis = 'strict'
 ),
 
 -- The benchmark's task of the same name, if it has one; otherwise all its tasks.

@@ -1,9 +1,12 @@
 {{ config(tags="needs_benchmarks") }}
 
 with mmrb2_tasks as (
-    select * from {{ ref("int_part_results") }}
+    select dataset, task, versions.judge, right_entries, entries
+    from {{ ref("int_part_results") }}
+    inner join {{ ref("int_parts") }} using (part_key)
+    inner join {{ ref("int_versions") }} as versions using (dataset, version_key)
     semi join (select * from {{ ref("fct_prompts") }} where benchmark = 'mmrb2') using (dataset, task)
-    where is_whole and measured_as = 'strict' and entries > 0
+    where subset = 'whole' and basis = 'strict' and entries > 0
 ),
 
 of_judges as (

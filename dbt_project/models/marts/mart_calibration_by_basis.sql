@@ -1,43 +1,46 @@
 {{ config(tags="needs_confidences") }}
 
-with per_pair as materialized (
+{% set keys = "version_key, is_decisive, tenth" %}
+
+with per_pair as (
     select
-        dataset,
-        measured_as,
-        judge,
+        version_key,
+        is_decisive,
         least(percent // 10, 9) as tenth,
-        prompt_id,
+        cluster_key,
         sum(confidence) as confidence,
         sum(credit) as y,
         count(*) as n
     from {{ ref("int_confidences") }}
-    group by dataset, measured_as, judge, tenth, prompt_id, pair_id
+    group by {{ keys }}, cluster_key, pair_key
 ),
 
-shares as (
-    {{ clustered_share("per_pair", ["dataset", "measured_as", "judge", "tenth"]) }}
+per_prompt as materialized (
+    select {{ keys }}, sum(confidence) as confidence, sum(y) as y, sum(n) as n, count(*) as pairs
+    from per_pair
+    group by {{ keys }}, cluster_key
 ),
 
-bounded as (
-    {{ with_wilson_interval("shares") }}
+shares as materialized (
+    select *, {{ share_of_sums() }} as share from ({{ prompt_sums("per_prompt", keys) }})
 ),
 
 stated as (
-    select dataset, measured_as, judge, tenth, {{ steady("sum(confidence) / sum(n)") }} as confidence
-    from per_pair
-    group by all
+    select {{ keys }}, {{ steady("sum(confidence) / sum(n)") }} as confidence from per_prompt group by all
 )
 
 select
     dataset,
     bases.basis,
-    judge,
+    versions.judge,
     tenth / 10 as confidence_from,
     stated.confidence,
-    bounded.slots as verdicts,
-    bounded.share as accuracy,
-    bounded.ci_low,
-    bounded.ci_high
-from bounded
-inner join stated using (dataset, measured_as, judge, tenth)
-inner join {{ ref("int_bases") }} as bases using (dataset, measured_as)
+    cast(n as bigint) as verdicts,
+    share.value as accuracy,
+    share.low as ci_low,
+    share.high as ci_high
+from shares
+inner join stated using ({{ keys }})
+inner join {{ ref("int_versions") }} as versions using (version_key)
+inner join {{ ref("int_bases") }} as bases using (dataset)
+where is_decisive = (bases.measured_as = 'decisive')

@@ -1,6 +1,7 @@
 models:
   - name: mart_comparison_by_basis
     description: "One row per scope, basis and two judges, on the pairs both attempted."
+    config: {contract: {enforced: false}}
     data_tests:
       - is_sound:
           name: mart_comparison_by_basis_is_sound
@@ -13,23 +14,18 @@ models:
       - name: dataset
         data_type: varchar
         description: The dataset's name.
-        constraints: [{type: not_null}]
       - name: scope
         data_type: varchar
         description: "all, main, shared, common, or task:NAME."
-        constraints: [{type: not_null}]
       - name: basis
         data_type: varchar
         description: decisive or strict.
-        constraints: [{type: not_null}]
       - name: judge_a
         data_type: varchar
         description: The first judge by name; an earlier version is name@version.
-        constraints: [{type: not_null}]
       - name: judge_b
         data_type: varchar
         description: The second judge.
-        constraints: [{type: not_null}]
       - name: pairs
         data_type: bigint
         description: The pairs behind the figure.
@@ -78,3 +74,6 @@ models:
       - name: is_significant
         data_type: boolean
         description: "Whether p_value is below 0.05, which suits a comparison chosen beforehand."
+      - name: is_clear
+        data_type: boolean
+        description: Whether the one behind is shown to be worse, by the rule that decides ties.

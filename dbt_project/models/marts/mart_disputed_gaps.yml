@@ -1,6 +1,7 @@
 models:
   - name: mart_disputed_gaps
     description: "One row per two judges of a complete draw by disagreement, in the versions that it was made with."
+    config: {contract: {enforced: false}}
     data_tests:
       - is_sound:
           name: mart_disputed_gaps_is_sound
@@ -12,19 +13,15 @@ models:
       - name: dataset
         data_type: varchar
         description: The dataset's name.
-        constraints: [{type: not_null}]
       - name: draw
         data_type: integer
         description: The draw's number.
-        constraints: [{type: not_null}]
       - name: judge_a
         data_type: varchar
         description: "The first judge, by name."
-        constraints: [{type: not_null}]
       - name: judge_b
         data_type: varchar
         description: The second.
-        constraints: [{type: not_null}]
       - name: items
         data_type: bigint
         description: The pairs or responses that all the draw's judges had judged.

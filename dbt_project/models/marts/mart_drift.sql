@@ -55,27 +55,10 @@ excesses as (
         {{ steady("avg(fresh.shift)") }} as score_shift,
         {{ steady("avg(fresh.distance - noise.distance)") }} as excess_change,
         {{ steady("stddev_samp(fresh.distance - noise.distance)") }} as deviation,
-        mode(fresh.served_model order by fresh.served_model) as served_model,
-        items - 1 as df,
-        excess_change * sqrt(items) / nullif(deviation, 0) as t
+        mode(fresh.served_model order by fresh.served_model) as served_model
     from (select * from distances where compared = 2) as fresh
     inner join (select * from distances where reading = 1) as noise using ({{ watch }}, item_id)
     group by {{ watch }}, fresh.reading
-),
-
-tested as (
-    {{ with_t_test("excesses") }}
-),
-
-one_sided as (
-    select
-        * exclude (p_value),
-        case
-            when deviation = 0 then if(excess_change > 0, 0, 1)
-            when t > 0 then tested.p_value / 2
-            else 1 - tested.p_value / 2
-        end as p_value
-    from tested
 )
 
 select
@@ -83,13 +66,13 @@ select
     check_number,
     checked_at,
     excess_change,
-    p_value,
-    coalesce(p_value < 0.01, false) as has_drifted,
+    drift_test(excess_change, deviation, items).p_value as p_value,
+    drift_test(excess_change, deviation, items).has_drifted as has_drifted,
     served_model,
     baselines.baseline_model,
     items,
     changed_share,
     usual_share,
     score_shift
-from one_sided
+from excesses
 inner join baselines using ({{ watch }})

@@ -1,6 +1,7 @@
 models:
   - name: mart_gaps
     description: "One row per basis, task, judge and feature, over pairs in which just one response has the feature."
+    config: {contract: {enforced: false}}
     data_tests:
       - is_sound:
           name: mart_gaps_is_sound
@@ -13,23 +14,18 @@ models:
       - name: dataset
         data_type: varchar
         description: The dataset's name.
-        constraints: [{type: not_null}]
       - name: basis
         data_type: varchar
         description: decisive or strict.
-        constraints: [{type: not_null}]
       - name: task
         data_type: varchar
         description: "The task, such as t2i."
-        constraints: [{type: not_null}]
       - name: judge
         data_type: varchar
         description: The judge's name.
-        constraints: [{type: not_null}]
       - name: feature
         data_type: varchar
         description: length (being the longer text) or image (having one).
-        constraints: [{type: not_null}]
       - name: pairs_with
         data_type: bigint
         description: Pairs in which the better response has the feature.

@@ -19,53 +19,34 @@ results as (
 ),
 
 -- Each rater in turn is set against the others. The judge takes that rater's place, against the same others.
-meetings as materialized (
+per_prompt as materialized (
     select
         dataset,
         task,
         judge,
-        prompt_id as cluster_key,
-        false as is_shared_cluster,
-        raters * (raters - 1) as n,
-        votes_a * (votes_a - 1) + votes_b * (votes_b - 1) as by_rater,
-        (raters - 1) * (votes_a * (for_a + for_tie / 2) + votes_b * (for_b + for_tie / 2)) / slots as by_judge,
-        by_judge - by_rater as y
+        count(*) as pairs,
+        sum(raters * (raters - 1)) as n,
+        sum(votes_a * (votes_a - 1) + votes_b * (votes_b - 1)) as by_rater,
+        sum((raters - 1) * (votes_a * (for_a + for_tie / 2) + votes_b * (for_b + for_tie / 2)) / slots) - by_rater as y
     from results
     inner join votes using (dataset, pair_id)
+    group by dataset, task, judge, prompt_id
 ),
 
-differences as (
-    {{ clustered_share("meetings", ["dataset", "task", "judge"], "cluster_key", for_tasks=true) }}
-),
-
-spread as (
-    {{ across_tasks("differences", ["dataset", "task", "judge"]) }}
-),
-
-tested as (
-    {{ with_paired_test("spread", "share") }}
-),
-
-agreements as (
-    select
-        dataset,
-        task,
-        judge,
-        {{ steady("sum(by_judge) / sum(n)") }} as judge_agreement,
-        {{ steady("sum(by_rater) / sum(n)") }} as rater_agreement
-    from meetings
-    group by all
+tested as materialized (
+    select *, {{ gap_of_sums(1) }} as test from ({{ prompt_sums("per_prompt", "dataset, task, judge") }})
 )
 
 select
     dataset,
     task,
     judge,
-    tested.pairs,
-    agreements.judge_agreement,
-    agreements.rater_agreement,
-    tested.share as difference,
-    tested.ci_low,
-    tested.ci_high
+    pairs,
+    {{ steady("(by_rater + y) / n") }} as judge_agreement,
+    {{ steady("by_rater / n") }} as rater_agreement,
+    {{ steady("y / n") }} as difference,
+    test.low as ci_low,
+    test.high as ci_high
 from tested
-inner join agreements using (dataset, task, judge)
+inner join (select dataset, task, judge, sum(by_rater) as by_rater from per_prompt group by all)
+    using (dataset, task, judge)

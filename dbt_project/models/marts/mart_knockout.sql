@@ -49,7 +49,7 @@ averaged as (
         count(valued.value) as prompts,
         max(valued.most_gain) as most_gain,
         {{ steady("avg(valued.value - valued.random)") }} as gain,
-        var_pop(valued.value - valued.random) / count(valued.value) as squares,
+        var_samp(valued.value - valued.random) as variance,
         {{ steady("avg(valued.value)") }} as value,
         {{ steady("avg(valued.random)") }} as random,
         {{ steady("avg(valued.oracle)") }} as oracle
@@ -70,5 +70,6 @@ select
     random,
     oracle,
     gain,
-    {{ t_interval("gain", "(0 - most_gain)", "most_gain") }}
+    mean_interval(gain, variance, prompts, -most_gain, most_gain).low as ci_low,
+    mean_interval(gain, variance, prompts, -most_gain, most_gain).high as ci_high
 from averaged

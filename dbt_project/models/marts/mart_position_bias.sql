@@ -1,70 +1,51 @@
-with per_pair as (
-    select *, picked_first as y, picked_a_side as n, samples - flipped_samples as consistent
+{% set keys = "dataset, task, judge" %}
+
+-- y is how far the first place is ahead of a half. A verdict that survives the swap adds nothing to it.
+with per_prompt as materialized (
+    select
+        {{ keys }},
+        sum(picked_first - picked_a_side / 2) as y,
+        sum(picked_a_side) as n,
+        count(*) as pairs,
+        {{ count_where("flipped_samples > 0") }} as flipped_pairs,
+        sum(flipped_samples) as flipped_samples,
+        sum(samples) as samples
     from {{ ref("fct_order_flips") }}
+    group by {{ keys }}, prompt_id
 ),
 
-shares as (
-    {{ clustered_share("per_pair", ["dataset", "task", "judge"]) }}
-),
-
--- A prompt whose verdicts survive the swap is at exactly a half, so only the others say anything.
 flips as (
     select
-        dataset,
-        task,
-        judge,
-        {{ count_where("2 * y > n") }} as wins,
-        {{ count_where("2 * y < n") }} as losses,
-        sum(pairs) as pairs,
-        sum(consistent) / sum(samples) as consistency,
-        sum(flipped) as flipped_pairs
-    from (
-        select
-            dataset,
-            task,
-            judge,
-            sum(y) as y,
-            sum(n) as n,
-            count(*) as pairs,
-            {{ count_where("consistent < samples") }} as flipped,
-            sum(consistent) as consistent,
-            sum(samples) as samples
-        from per_pair
-        group by dataset, task, judge, prompt_id
-    )
+        {{ keys }},
+        {{ total("pairs") }} as pairs,
+        sum(samples - flipped_samples) / sum(samples) as consistency,
+        {{ total("flipped_pairs") }} as flipped_pairs
+    from per_prompt
     group by all
 ),
 
-leanings as (
-    select
-        flips.*,
-        shares.share,
-        shares.share - 0.5 as leaning,
-        {{ variance() }} as variance,
-        shares.prompts - 1 as df,
-        pow(shares.prompts, -2) as prompt_weight
-    from flips
-    left join shares using (dataset, task, judge)
+leanings as materialized (
+    select {{ keys }}, y / n as leaning, {{ gap_of_sums(0.5) }} as test from ({{ prompt_sums("per_prompt", keys) }})
 ),
 
-tested as (
-    {{ with_paired_test("leanings", "leaning", 0.5) }}
-),
-
+-- Each judge's tasks are one family of tests.
 adjusted as (
-    {{ with_holm("tested", ["dataset", "judge"]) }}
+    select dataset, judge, unnest(list(task order by task)) as task,
+        unnest(holm(list(test.p_value order by task))) as p_adjusted
+    from leanings
+    group by dataset, judge
 )
 
 select
-    dataset,
-    task,
-    judge,
-    cast(pairs as bigint) as pairs,
-    share as first_rate,
-    round(0.5 + ci_low, 10) as ci_low,
-    round(0.5 + ci_high, 10) as ci_high,
-    consistency,
-    cast(flipped_pairs as bigint) as flipped_pairs,
+    {{ keys }},
+    flips.pairs,
+    {{ steady("0.5 + leaning") }} as first_rate,
+    round(0.5 + test.low, 10) as ci_low,
+    round(0.5 + test.high, 10) as ci_high,
+    flips.consistency,
+    flips.flipped_pairs,
     p_adjusted,
     coalesce(p_adjusted < 0.05, false) as is_clear
-from adjusted
+from flips
+left join leanings using ({{ keys }})
+left join adjusted using ({{ keys }})

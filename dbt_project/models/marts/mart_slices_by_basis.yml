@@ -1,6 +1,7 @@
 models:
   - name: mart_slices_by_basis
     description: "One row per basis, slice of a task, and judge."
+    config: {contract: {enforced: false}}
     data_tests:
       - is_sound:
           name: mart_slices_by_basis_is_sound
@@ -12,27 +13,21 @@ models:
       - name: dataset
         data_type: varchar
         description: The dataset's name.
-        constraints: [{type: not_null}]
       - name: basis
         data_type: varchar
         description: decisive or strict.
-        constraints: [{type: not_null}]
       - name: task
         data_type: varchar
         description: "The task, such as t2i."
-        constraints: [{type: not_null}]
       - name: judge
         data_type: varchar
         description: The judge's name.
-        constraints: [{type: not_null}]
       - name: dimension
         data_type: varchar
         description: "source, category, generators or preference_strength."
-        constraints: [{type: not_null}]
       - name: slice
         data_type: varchar
         description: The dimension's value.
-        constraints: [{type: not_null}]
       - name: pairs
         data_type: bigint
         description: The pairs behind the figure.

@@ -1,6 +1,7 @@
 models:
   - name: mart_standings
     description: "One row per scope, basis and judge. Accuracy is the unweighted mean over the scope's tasks."
+    config: {contract: {enforced: false}}
     data_tests:
       - is_sound:
           name: mart_standings_is_sound
@@ -13,19 +14,15 @@ models:
       - name: dataset
         data_type: varchar
         description: The dataset's name.
-        constraints: [{type: not_null}]
       - name: scope
         data_type: varchar
         description: "all, main, shared, common, or task:NAME."
-        constraints: [{type: not_null}]
       - name: basis
         data_type: varchar
         description: decisive or strict.
-        constraints: [{type: not_null}]
       - name: judge
         data_type: varchar
         description: The judge's name.
-        constraints: [{type: not_null}]
       - name: accuracy
         data_type: double
         description: How often the judge agrees with the label. An unusable reply counts as wrong.
@@ -98,3 +95,12 @@ models:
       - name: judge_version
         data_type: varchar
         description: "A hash of all that changes the judge's verdicts, or `imported`."
+      - name: is_leader
+        data_type: boolean
+        description: The best contender. It is the pick unless there is a `no_pick_reason`.
+      - name: no_pick_reason
+        data_type: varchar
+        description: Why the scope has no pick, on each of its rows.
+      - name: is_unbeaten_baseline
+        data_type: boolean
+        description: A baseline above chance that the leader is not shown to beat.

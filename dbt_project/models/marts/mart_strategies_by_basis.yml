@@ -1,6 +1,7 @@
 models:
   - name: mart_strategies_by_basis
     description: "One row per scope, basis and way to use the contenders, chosen on half the prompts and measured on the rest."
+    config: {contract: {enforced: false}}
     data_tests:
       - is_sound:
           name: mart_strategies_by_basis_is_sound
@@ -13,30 +14,24 @@ models:
       - name: dataset
         data_type: varchar
         description: The dataset's name.
-        constraints: [{type: not_null}]
       - name: scope
         data_type: varchar
         description: "all, main, shared, common, or task:NAME."
-        constraints: [{type: not_null}]
       - name: basis
         data_type: varchar
         description: decisive or strict.
-        constraints: [{type: not_null}]
       - name: strategy
         data_type: varchar
         description: The strategy in words.
       - name: kind
         data_type: varchar
         description: "one_call, both_orders, majority, jury or cascade."
-        constraints: [{type: not_null}]
       - name: judges
         data_type: varchar[]
         description: The judges involved.
-        constraints: [{type: not_null}]
       - name: k
         data_type: bigint
         description: The number of samples that vote.
-        constraints: [{type: not_null}]
       - name: pairs
         data_type: bigint
         description: The pairs behind the figure.

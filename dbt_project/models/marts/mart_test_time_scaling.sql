@@ -1,33 +1,23 @@
-with per_pair as (
-    select
-        dataset,
-        task,
-        judge,
-        k,
-        prompt_id,
-        sum(credit) as y,
-        count(*) as n
+with per_prompt as (
+    select task, version_key, k, sum(credit) as y, count(*) as n, sum(share_of_pair) as pairs
     from {{ ref("int_scaling_credits") }}
-    where label != 'tie'
-    group by dataset, task, judge, k, prompt_id, pair_id
+    where not is_tie
+    group by task, version_key, k, cluster_key
 ),
 
-shares as (
-    {{ clustered_share("per_pair", ["dataset", "task", "judge", "k"]) }}
-),
-
-bounded as (
-    {{ with_wilson_interval("shares") }}
+shares as materialized (
+    select *, {{ share_of_sums() }} as share from ({{ prompt_sums("per_prompt", "task, version_key, k") }})
 )
 
 select
-    dataset,
+    versions.dataset,
     task,
-    judge,
+    versions.judge,
     k,
     pairs,
-    slots,
-    share as accuracy,
-    ci_low,
-    ci_high
-from bounded
+    cast(n as bigint) as slots,
+    share.value as accuracy,
+    share.low as ci_low,
+    share.high as ci_high
+from shares
+inner join {{ ref("int_versions") }} as versions using (version_key)

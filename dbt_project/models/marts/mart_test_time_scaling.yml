@@ -47,10 +47,11 @@ unit_tests:
     given:
       - input: ref('int_scaling_credits')
         rows:
-          - {dataset: d, task: t, judge: j, prompt_id: q, pair_id: p, label: A, k: 1, credit: 0.75}
-          - {dataset: d, task: t, judge: j, prompt_id: q, pair_id: p, label: A, k: 1, credit: 0.25}
-          - {dataset: d, task: t, judge: j, prompt_id: q, pair_id: p, label: A, k: 3, credit: 1}
-          - {dataset: d, task: t, judge: j, prompt_id: q, pair_id: p, label: A, k: 3, credit: 0.5}
+          - {task: t, version_key: 1, cluster_key: 1, is_tie: false, share_of_pair: 0.5, k: 1, credit: 0.75}
+          - {task: t, version_key: 1, cluster_key: 1, is_tie: false, share_of_pair: 0.5, k: 1, credit: 0.25}
+          - {task: t, version_key: 1, cluster_key: 1, is_tie: false, share_of_pair: 0.5, k: 3, credit: 1}
+          - {task: t, version_key: 1, cluster_key: 1, is_tie: false, share_of_pair: 0.5, k: 3, credit: 0.5}
+      - {input: ref('int_versions'), rows: [{version_key: 1}]}
     expect:
       rows:
         - {k: 1, pairs: 1, slots: 2, accuracy: 0.5}

@@ -42,7 +42,7 @@ select
     earlier.versions_ago,
     current_versions.pairs_now,
     earlier.pairs_before,
-    not {{ is_ranked("current_versions.pairs_now / greatest(earlier.pairs_before, 1)") }} and earlier.pairs_before > 0
+    not is_covered(current_versions.pairs_now / greatest(earlier.pairs_before, 1)) and earlier.pairs_before > 0
         as covers_less,
     coalesce(leads.pairs, 0) as shared_pairs,
     leads.lead as change,

@@ -1,5 +1,3 @@
-{{ config(materialized="parquet") }}
-
 with calls as (
     select * from {{ source("lake", "priced_calls") }}
 )

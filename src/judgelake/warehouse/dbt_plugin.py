@@ -11,7 +11,7 @@ from dbt.adapters.duckdb.plugins import BasePlugin
 
 from judgelake.lake import locks
 from judgelake.lake.current import Connection
-from judgelake.warehouse import builds
+from judgelake.warehouse import builds, functions
 from judgelake.warehouse.build import SCRATCH_VARIABLE
 from judgelake.warehouse.inputs import Inputs, gather
 from judgelake.warehouse.project import project_state
@@ -36,6 +36,7 @@ class Plugin(BasePlugin):
             self._held.enter_context(locks.reading(self._workspace.lake))
         inputs = self.inputs or gather(self._workspace, project_state({}), may_reuse=False)
         inputs.attach(conn)
+        functions.register(conn)
 
         def new_build() -> str:
             return str(builds.new_build(self._workspace.warehouse))

@@ -48,6 +48,8 @@ def project_state(models: dict[str, str]) -> str:
 @cache
 def installed_state() -> str:
     files = sorted(path for part in ("macros", "models", "seeds", "tests") for path in (PROJECT / part).rglob("*.*"))
+    # The Python models call these.
+    files += sorted(path for part in ("stats", "warehouse") for path in (PACKAGE / part).glob("*.py"))
     return digest(
         [path.read_text(encoding="utf-8") for path in files if path.suffix in (".sql", ".py", ".csv", ".yml")]
     )

@@ -1,0 +1,3 @@
+models:
+  - name: int_disputed_items
+    description: "One row per item and judge of a complete draw by disagreement."

@@ -1,0 +1,137 @@
+{% set grader = "dataset, criterion, judge, judge_version" %}
+
+with samples as (
+    select dataset, response_id, judge, judge_version, criterion, status, score, null as price_usd
+    from {{ ref("fct_scores") }}
+    where step is null and criterion != 'overall'
+    union all
+    select dataset, response_id, judge, judge_version, 'overall' as criterion, status, score, price_usd
+    from {{ ref("fct_response_scores") }}
+),
+
+given_cuts as (
+    select unnest(map_keys(cuts)) as judge, unnest(map_values(cuts)) as given_cut
+    from (
+        select cast(cast(value as json) as map (varchar, double)) as cuts
+        from {{ source("lake", "settings_or_defaults") }}
+        where name = 'graders.cuts'
+    )
+),
+
+averaged as (
+    select
+        dataset,
+        response_id,
+        criterion,
+        judge,
+        judge_version,
+        {{ steady("avg(score)") }} as score,
+        avg(price_usd) as price_usd,
+        bool_and(samples.score in (0, 1)) as is_zero_or_one
+    from samples
+    where {{ is_attempt() }}
+    group by all
+),
+
+graded as (
+    select
+        averaged.*,
+        responses.prompt_id,
+        responses.task,
+        responses.generator,
+        prompts.cluster_id,
+        people.human,
+        people.human_passes,
+        coalesce(not people.is_withheld, false) as is_labelled,
+        {{ is_choosing("prompts.cluster_id") }} as is_choosing,
+        prompts.is_held_out,
+        -- On a scale such as 1 to 5, scores that all happen to be 1 are no passes.
+        bool_and(is_zero_or_one) over same is not false and coalesce(scales.high = 1, true) as is_binary,
+        {{ on_unit_scale("score", "scales.low", "scales.high", "same") }} as scaled_score
+    from averaged
+    inner join {{ ref("fct_responses") }} as responses using (dataset, response_id)
+    inner join {{ ref("fct_prompts") }} as prompts using (dataset, prompt_id)
+    left join {{ ref("int_human_grades") }} as people using (dataset, response_id, criterion)
+    left join {{ ref("stg_judge_criteria") }} as scales using (judge, judge_version, criterion)
+    window same as (partition by {{ grader }})
+),
+
+per_score as (
+    select
+        {{ grader }},
+        score,
+        {{ count_where("human_passes") }} as passes,
+        {{ count_where("not human_passes") }} as fails
+    from graded
+    where is_labelled and is_choosing
+    group by all
+),
+
+-- An unusable reply is wrong at every cut.
+merits as (
+    select
+        *,
+        sum(if(score is null, 0, passes)) over from_the_top / nullif(sum(passes) over same, 0)
+        + (sum(if(score is null, 0, fails)) over from_the_bottom - fails) / nullif(sum(fails) over same, 0) as merit
+    from per_score
+    window
+        same as (partition by {{ grader }}),
+        from_the_top as (partition by {{ grader }} order by score desc),
+        from_the_bottom as (partition by {{ grader }} order by score)
+),
+
+chosen_cuts as (
+    select {{ grader }}, first(score order by {{ steady("merit") }} desc, score asc) as chosen_cut
+    from merits
+    where score is not null and merit is not null
+    group by all
+),
+
+cut as (
+    select
+        *,
+        case
+            when given_cut is not null then 'given'
+            when is_binary then 'none'
+            when chosen_cut is not null then 'chosen'
+            else 'middle'
+        end as cut_origin,
+        case cut_origin
+            when 'given' then given_cut
+            when 'chosen' then chosen_cut
+            when 'middle' then min(score) filter (where scaled_score >= 0.5) over (partition by {{ grader }})
+        end as cut
+    from graded
+    left join given_cuts using (judge)
+    left join chosen_cuts using ({{ grader }})
+)
+
+select
+    dataset,
+    task,
+    prompt_id,
+    cluster_id,
+    response_id,
+    generator,
+    criterion,
+    judge,
+    judge_version,
+    score,
+    scaled_score,
+    cut,
+    cut_origin,
+    if(cut_origin in ('given', 'chosen'), score >= cut, scaled_score >= 0.5) as judge_passes,
+    human,
+    human_passes,
+    is_labelled,
+    case
+        when not is_labelled or (cut_origin = 'chosen' and is_choosing) then null
+        when human_passes then if(judge_passes, 'true_pass', 'false_fail')
+        else if(not judge_passes, 'true_fail', 'false_pass')
+    end as cell,
+    price_usd,
+    is_held_out,
+    versions.version_key,
+    versions.is_current
+from cut
+inner join {{ ref("int_versions") }} as versions using (dataset, judge, judge_version)

@@ -1,3 +1,0 @@
-models:
-  - name: int_strategies
-    description: One row per strategy to be tried.

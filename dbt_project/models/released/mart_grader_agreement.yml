@@ -1,0 +1,121 @@
+models:
+  - name: mart_grader_agreement
+    description: "One row per task, criterion and pointwise judge, as a grader of pass or fail. A null task pools all tasks."
+    columns:
+      - name: dataset
+        data_type: varchar
+        description: The dataset's name.
+      - name: task
+        data_type: varchar
+        description: The task's name.
+      - name: criterion
+        data_type: varchar
+        description: What was rated or scored.
+      - name: judge
+        data_type: varchar
+        description: The judge's name.
+      - name: true_pass
+        data_type: bigint
+        description: Both the label and the judge pass it.
+      - name: false_fail
+        data_type: bigint
+        description: "The label passes it, and the judge fails it or is unusable."
+      - name: false_pass
+        data_type: bigint
+        description: "The label fails it, and the judge passes it or is unusable."
+      - name: true_fail
+        data_type: bigint
+        description: Both fail it.
+      - name: true_pass_rate
+        data_type: double
+        description: "Of the responses labelled pass, the share that the judge passes."
+      - name: true_pass_rate_low
+        data_type: double
+        description: The low end of its 95% interval.
+      - name: true_pass_rate_high
+        data_type: double
+        description: The high end.
+      - name: true_fail_rate
+        data_type: double
+        description: "Of those labelled fail, the share that it fails."
+      - name: true_fail_rate_low
+        data_type: double
+        description: The low end of its 95% interval.
+      - name: true_fail_rate_high
+        data_type: double
+        description: The high end.
+      - name: precision
+        data_type: double
+        description: "Of those that the judge passes, the share labelled pass."
+      - name: precision_low
+        data_type: double
+        description: The low end of its 95% interval.
+      - name: precision_high
+        data_type: double
+        description: The high end.
+      - name: judge_pass_rate
+        data_type: double
+        description: The share that the judge passes.
+      - name: judge_pass_rate_low
+        data_type: double
+        description: The low end of its 95% interval.
+      - name: judge_pass_rate_high
+        data_type: double
+        description: The high end.
+      - name: human_pass_rate
+        data_type: double
+        description: The share labelled pass.
+      - name: human_pass_rate_low
+        data_type: double
+        description: The low end of its 95% interval.
+      - name: human_pass_rate_high
+        data_type: double
+        description: The high end.
+      - name: kappa
+        data_type: double
+        description: "Agreement on pass or fail beyond chance: 0 is none, and 1 is complete."
+      - name: kappa_low
+        data_type: double
+        description: The low end of its 95% interval.
+      - name: kappa_high
+        data_type: double
+        description: The high end.
+      - name: graded_kappa
+        data_type: double
+        description: "Kappa on the full scales, with a squared penalty, over all usable replies."
+      - name: auc
+        data_type: double
+        description: How often a response labelled pass scores above one labelled fail.
+      - name: cut
+        data_type: double
+        description: The least score that passes. Null for a judge that says pass or fail itself.
+      - name: cut_origin
+        data_type: varchar
+        description: "As in `fct_grades`. With a `chosen` cut, the counts are on the other half of the prompts."
+      - name: responses
+        data_type: bigint
+        description: The sum of the four counts.
+      - name: unusable
+        data_type: bigint
+        description: Labelled responses without a usable reply.
+      - name: has_rare_class
+        data_type: boolean
+        description: "Whether under ten of the counted responses are labelled pass, or fail."
+      - name: rank
+        data_type: bigint
+        description: By kappa on shared responses.
+      - name: is_pick
+        data_type: boolean
+        description: "The first in rank, if it is shown to beat chance."
+      - name: is_tied
+        data_type: boolean
+        description: Whether it is not shown to be worse than the pick.
+      - name: set_aside
+        data_type: varchar
+        description: "Why it has no rank: `too_few_responses`, `fails_check` or `one_class`."
+      - name: judge_version
+        data_type: varchar
+        description: "A hash of all that changes the judge's verdicts, or `imported`."
+      - name: cost_per_1000_responses
+        data_type: double
+        description: "In US dollars, for one sample of each."
