@@ -3,6 +3,8 @@ VENV := .venv
 BIN := $(VENV)/bin
 # Without bytecode, Ray takes several times as long to start.
 PIP := $(BIN)/python -m pip install --quiet --compile --constraint constraints.txt
+# A zip of the repository lacks the links that an editable install needs.
+EDITABLE := $(if $(wildcard src/judgelake/ingest/.),--editable)
 
 .PHONY: demo install llama test test-fast lint constraints
 
@@ -41,9 +43,9 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/python
-	$(PIP) --editable '.[local]' || { echo 'The local models cannot be installed; going on without them.'; $(PIP) --editable .; }
+	$(PIP) $(EDITABLE) '.[local]' || { echo 'The local models cannot be installed; going on without them.'; $(PIP) $(EDITABLE) .; }
 	touch $@
 
 $(VENV)/.installed-dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(PIP) --editable '.[dev]'
+	$(PIP) $(EDITABLE) '.[dev]'
 	touch $@ $(VENV)/.installed

@@ -15,7 +15,7 @@ from pathlib import Path
 import psutil
 from aiohttp import web
 
-from judgelake.environment import keep_quiet
+from judgelake.system.environment import keep_quiet
 from tests.support.processes import ray_node
 from tests.support.project import Project, free_port, text_pairs, wait_until
 from tests.support.servers import completion

@@ -9,10 +9,10 @@ from urllib.parse import urlencode
 import pandas as pd
 import streamlit as st
 
-from judgelake.advice.answer import USUAL_MARGIN
+from judgelake.advice.case import USUAL_MARGIN
 from judgelake.dashboards.data import Data
 from judgelake.dashboards.glossary import term
-from judgelake.hashing import digest
+from judgelake.system.hashing import digest
 from judgelake.warehouse.marts import scope_name
 
 ANY = "(any)"

@@ -4,15 +4,15 @@ import base64
 import textwrap
 from dataclasses import dataclass
 
-from judgelake import images
 from judgelake.advice.answer import Answer
-from judgelake.advice.case import Case
+from judgelake.advice.case import ACCURACY, Case
 from judgelake.advice.watching import described
 from judgelake.advice.weaknesses import weakest_slice
 from judgelake.content import Content
 from judgelake.dashboards.data import Data
 from judgelake.lake import lookup
 from judgelake.lake.store import Lake
+from judgelake.material import images
 
 SHOWN = 3
 
@@ -35,7 +35,7 @@ class Examples:
 def examples_for(lake: Lake, data: Data, answer: Answer) -> list[Examples]:
     if not answer.pick or not answer.basis:
         return []
-    case = Case(data, data.decision(answer.scope, answer.basis), 0)
+    case = Case(data, ACCURACY, {"scope": answer.scope, "basis": answer.basis})
     return list(filter(None, [_of_weak_slice(lake, data, case), _of_failed_probe(lake, data, case)]))
 
 

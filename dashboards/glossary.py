@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from judgelake import figures
+from judgelake.wording import figures
 
 
 @dataclass(frozen=True)

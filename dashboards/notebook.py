@@ -7,7 +7,7 @@ import pandas as pd
 from judgelake.advice.answer import Answer
 from judgelake.advice.verdict import standing
 from judgelake.dashboards.templating import TEMPLATES
-from judgelake.figures import dollars, interval, percent, whole
+from judgelake.wording.figures import dollars, interval, percent, whole
 
 
 def result_html(answer: Answer, leaderboard: pd.DataFrame, remarks: Sequence[str]) -> str:

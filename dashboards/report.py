@@ -17,11 +17,12 @@ from judgelake.dashboards.examples import examples_for
 from judgelake.dashboards.glossary import GAPS, STRATEGY_KINDS, Term, term
 from judgelake.dashboards.templating import TEMPLATES
 from judgelake.errors import InputError
-from judgelake.figures import is_known
 from judgelake.lake.store import Lake
-from judgelake.tables import printable
 from judgelake.warehouse.marts import scope_name
 from judgelake.warehouse.reader import Warehouse, details
+from judgelake.wording.figures import is_known
+from judgelake.wording.notes import say
+from judgelake.wording.tables import printable
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,8 @@ def render(
 ) -> str:
     built = details(warehouse) or {}
     pages = []
-    for data in (Data(warehouse, dataset) for dataset in datasets):
+    for number, data in enumerate((Data(warehouse, dataset) for dataset in datasets), 1):
+        say(printable(f"Drawing {data.dataset} ({number} of {len(datasets)})."))
         try:
             decision = data.decision(scope, basis)
         except InputError as error:
@@ -140,9 +142,9 @@ def _ranking(data: Data, decision: Any) -> Iterator[Block]:
 
 
 def _evidence(data: Data) -> Iterator[Block]:
-    graders = data.mart("mart_grader_agreement", "criterion, task nulls first, rank, judge")
-    columns = "criterion task judge kappa kappa_low kappa_high true_pass_rate true_fail_rate responses"
-    yield Block("Graders", _rows(graders.fillna({"task": "all"}), columns))
+    graders = data.mart("mart_grader_standings", "criterion, rank, judge", is_current=True, is_default=True)
+    columns = "criterion judge kappa kappa_low kappa_high true_pass_rate true_fail_rate responses"
+    yield Block("Graders", _rows(graders.fillna({"criterion": "all"}), columns))
     probes = data.mart("mart_probes", "judge, task, probe").rename(columns={"rate": "copy_wins"})
     yield Block("Probes", _rows(probes, "judge task probe result copy_wins ci_low ci_high limit_rate"))
     yield Block(

@@ -7,13 +7,13 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from judgelake import images
 from judgelake.content import Content, Image, Text
 from judgelake.dashboards.glossary import term
 from judgelake.dashboards.templating import FOLDER, fragment
-from judgelake.figures import decimals_of_dollars, is_known
 from judgelake.lake.store import Lake
-from judgelake.tables import write_csv
+from judgelake.material import images
+from judgelake.wording.figures import decimals_of_dollars, is_known
+from judgelake.wording.tables import write_csv
 
 _NUMBERS = {"share": "%.1f%%", "points": "%+.1f", "number": "%.3f", "count": "localized", "whole": "%.0f"}
 

@@ -12,13 +12,13 @@ from typing import Any
 
 import duckdb
 
-from judgelake import scratch
-from judgelake.environment import keep_quiet
 from judgelake.errors import JudgelakeError
 from judgelake.expectations import evidence
 from judgelake.expectations.own import own_checks
 from judgelake.expectations.suites import CHECKS, Check
-from judgelake.hashing import digest
+from judgelake.system import scratch
+from judgelake.system.environment import keep_quiet
+from judgelake.system.hashing import digest
 from judgelake.warehouse import builds
 from judgelake.warehouse.findings import FINDINGS_FILE, Finding, data_docs
 from judgelake.warehouse.reader import Warehouse, details

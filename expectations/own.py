@@ -1,7 +1,7 @@
 """A workspace's own checks: queries in `checks/` that return the rows at fault."""
 
 from judgelake.expectations.suites import Check
-from judgelake.text_files import read_text
+from judgelake.system.text_files import read_text
 from judgelake.workspace import Workspace
 
 

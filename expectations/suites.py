@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from judgelake.hashing import digest
+from judgelake.system.hashing import digest
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,6 @@ import orjson
 
 from judgelake.content import Content, content_hash, identity, to_parts
 from judgelake.errors import InputError
-from judgelake.hashing import canonical, derived_id
 from judgelake.ingest.options import Options
 from judgelake.ingest.reading import columns as naming
 from judgelake.ingest.reading.blocks import Block
@@ -24,6 +23,7 @@ from judgelake.ingest.reading.row import Dialect, Row, label_key
 from judgelake.ingest.reading.source import Source
 from judgelake.ingest.staging import Staging
 from judgelake.lake.current import Connection
+from judgelake.system.hashing import canonical, derived_id
 
 _LABELS = {"a": "A", "b": "B", "tie": "tie", "none": ""}
 

@@ -7,7 +7,6 @@ from typing import Any
 
 import orjson
 
-from judgelake import scratch
 from judgelake.content import Content, Text
 from judgelake.errors import InputError
 from judgelake.ingest.batch import Batch, metadata_text
@@ -20,6 +19,7 @@ from judgelake.ingest.reading.media import OutOfReach
 from judgelake.ingest.reading.problems import BadFile, BadRow
 from judgelake.ingest.reading.row import Row
 from judgelake.ingest.reading.source import Source
+from judgelake.system import scratch
 
 # A trainer's completion is text, so a picture beside it is the prompt's.
 _PICTURES = {"loose_image": ("image", "images")}

@@ -6,9 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from judgelake import scratch as temporary
 from judgelake.errors import InputError
-from judgelake.figures import counted, listed
 from judgelake.ingest import conflicts, formats, reconcile, report, writing
 from judgelake.ingest.batch import Batch, Format
 from judgelake.ingest.options import Options
@@ -16,10 +14,12 @@ from judgelake.ingest.paths import File, expand
 from judgelake.ingest.reading.encoding import not_text
 from judgelake.ingest.reading.problems import BadFile
 from judgelake.ingest.reading.source import Source, open_sources
-from judgelake.lake import locks, saved_settings
+from judgelake.lake import compaction, locks, saved_settings
 from judgelake.lake.current import Connection, fingerprints, snapshot
 from judgelake.lake.schema import IMPORTED
-from judgelake.tables import printable
+from judgelake.system import scratch as temporary
+from judgelake.wording.figures import counted, listed
+from judgelake.wording.tables import printable
 from judgelake.workspace import Workspace
 
 _NOUNS = {"judgments": "verdicts", "human_ratings": "ratings", "reported_scores": "reported scores"}
@@ -69,6 +69,7 @@ def ingest(workspace: Workspace, data: Sequence[str] | Source, options: Options)
         if options.held_out is not None:
             saved_settings.save(lake, {saved_settings.HELD_OUT + dataset: options.held_out})
         _note_similar_tasks(con, batch)
+    compaction.tidy(lake)
     counts = {table: count for table, count in reversed(written.items()) if count and table != "retired"}
     return Ingested(dataset, counts, (*notes, *_notes_of(batch)))
 

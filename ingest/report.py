@@ -7,7 +7,7 @@ from pathlib import Path
 
 from judgelake.ingest.batch import Batch
 from judgelake.lake.current import Connection, scalar, stream
-from judgelake.tables import printable
+from judgelake.wording.tables import printable
 
 SHOWN, SHOWN_OF_A_KIND = 200, 25
 

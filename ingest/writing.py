@@ -5,13 +5,13 @@ from typing import Any
 import orjson
 
 from judgelake.errors import InputError
-from judgelake.figures import counted
-from judgelake.hashing import canonical
 from judgelake.ingest.batch import Batch
 from judgelake.lake import schema
 from judgelake.lake.current import Connection, append_query, fetch, literal
 from judgelake.lake.schema import CALLS, IMPORTED, JUDGES, TABLES, Table
 from judgelake.lake.store import Lake, first_call_id
+from judgelake.system.hashing import canonical
+from judgelake.wording.figures import counted
 
 _RETIRED = ("judgments", "scores", "human_ratings", "choices", "matches", "responses", "prompts")
 _QUESTION = "criterion || coalesce('#' || step, '')"

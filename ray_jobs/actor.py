@@ -2,11 +2,11 @@
 
 import gc
 
+from judgelake.calls.call import Call, Report
 from judgelake.calls.executor import Assignment
-from judgelake.calls.jobs import Job, Report
 from judgelake.calls.worker import Worker
-from judgelake.environment import keep_quiet, restore_home
 from judgelake.errors import JudgelakeError
+from judgelake.system.environment import keep_quiet, restore_home
 
 # Reporting calls a few at a time saves the driver far more than this delay costs.
 GATHER_SECONDS = 0.002
@@ -30,8 +30,8 @@ class Workers:
         gc.freeze()
         return None
 
-    async def submit(self, judge: str, jobs: list[Job], threads: int | None) -> None:
-        self._workers[judge].submit(jobs, threads)
+    async def submit(self, judge: str, calls: list[Call], threads: int | None) -> None:
+        self._workers[judge].submit(calls, threads)
 
     async def collect(self, judge: str) -> Report:
         return await self._workers[judge].collect(GATHER_SECONDS)

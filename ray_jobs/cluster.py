@@ -14,10 +14,10 @@ from typing import Any
 
 import psutil
 
-from judgelake import scratch
-from judgelake.environment import USER_HOME, keep_quiet, make_ray_home
 from judgelake.errors import JudgelakeError
-from judgelake.notes import say
+from judgelake.system import scratch
+from judgelake.system.environment import USER_HOME, keep_quiet, make_ray_home
+from judgelake.wording.notes import say
 
 _QUIETLY: dict[str, Any] = {"logging_level": logging.CRITICAL, "log_to_driver": False}
 

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from judgelake.calls.call import Call, Report
 from judgelake.calls.executor import Assignment, HiredWorker, Placement, WorkerLost
-from judgelake.calls.jobs import Job, Report
 from judgelake.errors import JudgelakeError
 from judgelake.judges.config import JudgeConfig
 from judgelake.ray_jobs import cluster
@@ -97,8 +97,8 @@ class _OnActor:
     actor: Any
     judge: str
 
-    def submit(self, jobs: list[Job], threads: int | None) -> None:
-        self.actor.submit.remote(self.judge, jobs, threads)
+    def submit(self, calls: list[Call], threads: int | None) -> None:
+        self.actor.submit.remote(self.judge, calls, threads)
 
     async def collect(self) -> Report:
         report: Report = await self.heard(self.actor.collect.remote(self.judge))

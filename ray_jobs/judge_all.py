@@ -4,7 +4,7 @@
 import sys
 
 from judgelake.cli.main import main
-from judgelake.environment import restore_home
+from judgelake.system.environment import restore_home
 
 if __name__ == "__main__":
     restore_home()

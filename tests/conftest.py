@@ -2,13 +2,14 @@ import os
 import secrets
 import shutil
 import tempfile
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
-from judgelake.environment import keep_quiet
+from judgelake.system.environment import keep_quiet
 from tests.support.processes import ray_node
 from tests.support.project import Project, free_port, unavailable
 from tests.support.servers import Server
@@ -45,7 +46,7 @@ SHARED = (
     "watched",
     "measured",
 )
-FAST = ("test_layouts", "test_policy", "test_providers", "test_replies", "test_settings")
+FAST = ("test_layouts", "test_methods", "test_policy", "test_providers", "test_replies", "test_settings")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -127,3 +128,13 @@ def browser():
         # Nothing but loopback resolves, so neither the browser nor a page can call out.
         flags = ["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
         yield playwright.chromium.launch(executable_path=path, args=flags)
+
+
+def pytest_terminal_summary(terminalreporter):
+    skipped = Counter(
+        report.longrepr[2].removeprefix("Skipped: ") for report in terminalreporter.stats.get("skipped", ())
+    )
+    if skipped:
+        terminalreporter.section("Skipped. The README's section on tests says how to get these")
+        for reason, count in skipped.most_common():
+            terminalreporter.line(f"{count:4} {reason}")

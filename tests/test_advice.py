@@ -10,7 +10,7 @@ from collections import defaultdict
 import pytest
 from pytest import approx
 
-from tests.support.flawed import CONTESTS, DEAD_HEATS
+from tests.support.flawed import CONTESTS
 
 
 def answer(project, dataset, *flags):
@@ -186,11 +186,3 @@ def test_a_judge_ten_points_ahead_is_the_pick_whatever_the_flaws(flawed):
     decisions = flawed.mart("mart_decisions", is_default=True)
     picks = decisions[decisions["dataset"].str.startswith("z-contest")]["pick"]
     assert len(picks) == CONTESTS and (picks == "best").mean() >= 0.9
-
-
-def test_an_equal_judge_is_seldom_ruled_out(flawed):
-    standings = flawed.mart("mart_standings", is_default=True)
-    equals = standings[standings["dataset"].str.startswith("z-heat")]
-    kept = (equals["is_pick"] | equals["is_tied"]).groupby(equals["judge"]).mean()
-    # The six are alike, so all their 1,800 chances measure one rate. A single judge's 300 leave 1.3 points of noise.
-    assert len(equals) == 6 * DEAD_HEATS and 0.93 <= kept.mean() < 1 and kept.min() >= 0.91

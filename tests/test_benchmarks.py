@@ -117,7 +117,7 @@ def test_unifiedreward_presets(made_up):
 
 
 def test_videos_are_sampled_evenly(made_up):
-    from judgelake.images import upright
+    from judgelake.material.images import upright
 
     [row] = made_up.lake("from lake.responses where generator = 'bright-video'")
     greens = [upright(made_up.workspace.lake.image(part["sha256"])).getpixel((8, 8))[1] for part in row["content"]]

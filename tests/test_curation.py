@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 from pytest import approx
 
-from judgelake.hashing import digest
+from judgelake.system.hashing import digest
 from tests.support.pages import served, visit
 from tests.support.project import ROOT, Project, picture, rate_all, text_pairs, verdict_rows, wait_until
 from tests.support.servers import Server

@@ -21,7 +21,7 @@ def said(answer):
 
 def test_viescore(ranked):
     best, other = (
-        ranked.one("mart_grader_agreement", dataset="viescore", task=None, judge=judge)
+        ranked.one("mart_grader_standings", dataset="viescore", scope="all", judge=judge)
         for judge in ("gpt4o_0shot", "gemini_0shot")
     )
     assert (best.true_pass, best.false_fail, best.false_pass, best.true_fail) == (1619, 459, 581, 2142)
@@ -35,7 +35,7 @@ def test_graders_agree_with_scikit_learn(ranked):
     truth = pd.DataFrame(ranked.graders["candidates"]).set_index("id")["correct"]
     scores = pd.DataFrame(ranked.graders["scores"]).pivot(index="response_id", columns="judge", values="score")
     scores = scores.loc[truth.index]
-    sharp = ranked.one("mart_grader_agreement", dataset="graders", judge="sharp")
+    sharp = ranked.one("mart_grader_standings", dataset="graders", scope="all", judge="sharp")
     passes = scores["sharp"].where(scores["sharp"].notna(), ~truth).astype(bool)
     assert (sharp.kappa, sharp.precision, sharp.true_pass_rate) == approx(
         (
@@ -46,7 +46,10 @@ def test_graders_agree_with_scikit_learn(ranked):
     )
     assert (sharp.responses, sharp.unusable) == (400, 40) and np.isnan(sharp.cut)
 
-    scorer, given = ranked.one("mart_grader_agreement", dataset="graders", judge="scorer"), scores["scorer"].astype(int)
+    scorer, given = (
+        ranked.one("mart_grader_standings", dataset="graders", scope="all", judge="scorer"),
+        scores["scorer"].astype(int),
+    )
     counted = ranked.mart("fct_grades", dataset="graders", judge="scorer").set_index("response_id")["cell"].notna()
     held, choosing = counted[counted].index, counted[~counted].index
     merits = {cut: metrics.balanced_accuracy_score(truth[choosing], given[choosing] >= cut) for cut in range(1, 11)}
@@ -62,7 +65,7 @@ def test_the_answer_names_a_grader_and_the_gate_holds_it(ranked):
     found = json.loads(ranked("answer", "--dataset", "graders", "--output", "json").out)
     assert (found["pick"], found["tied"], found["headline"]) == ("sharp", [], "Grade with sharp.")
     row, flags = (
-        ranked.one("mart_grader_agreement", dataset="graders", judge="sharp"),
+        ranked.one("mart_grader_standings", dataset="graders", scope="all", judge="sharp"),
         ("--dataset", "graders", "--judge", "sharp"),
     )
     for name in ("kappa", "true_pass_rate", "true_fail_rate"):
@@ -160,7 +163,7 @@ def test_labels_on_disputed_pairs_give_a_gap_and_no_accuracy(ranked):
 def test_the_pages(ranked, browser):
     with served(ranked, "dashboard") as url, browser.new_page() as page:
         assert "Grade with sharp" in visit(page, url, "graders", "dataset=graders")
-        row = ranked.one("mart_grader_agreement", dataset="graders", judge="sharp")
+        row = ranked.one("mart_grader_standings", dataset="graders", scope="all", judge="sharp")
         page.locator("td.false_fail a").click()
         expect(page).to_have_url(re.compile("cell=false_fail"))
         expect(page.get_by_text(f"({row.false_fail} match")).to_be_visible(timeout=30_000)

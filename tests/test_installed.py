@@ -18,16 +18,14 @@ def run(*command, **options):
     return done
 
 
-def test_the_demo_runs_from_a_wheel_built_from_git(tmp_path):
+def test_the_demo_runs_from_a_wheel_built_without_links(tmp_path):
     source, environment, folder = tmp_path / "source", tmp_path / "environment", tmp_path / "elsewhere"
-    shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "workspace", "__pycache__", "target", "logs"))
-    for arguments in (
-        ["init"],
-        ["add", "."],
-        ["-c", "user.name=test", "-c", "user.email=test@localhost", "commit", "-m", "test"],
-    ):
-        run("git", *arguments, cwd=source)
-    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, f"git+file://{source}")
+    shutil.copytree(ROOT, source, True, shutil.ignore_patterns(".*", "workspace", "__pycache__", "target", "logs"))
+    for link in [path for path in (source / "src/judgelake").iterdir() if path.is_symlink()]:
+        target = str(link.readlink())
+        link.unlink()
+        link.write_text(target)
+    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, source)
     venv.create(environment)
     run(
         sys.executable,

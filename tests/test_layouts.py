@@ -10,7 +10,7 @@ import pytest
 from judgelake.content import from_parts
 from judgelake.ingest.formats import bulk
 from judgelake.ingest.reading import blocks
-from judgelake.text_files import encoding_of
+from judgelake.system.text_files import encoding_of
 from tests.support.project import Project, picture, shared_data, text_pairs, verdict_rows
 
 CITY, RIGHT, WRONG = "Which city is on the Seine?", "Paris", "Lyon"

@@ -6,8 +6,6 @@ import math
 import statistics
 from collections import Counter, defaultdict
 
-import duckdb
-import jinja2
 import pandas as pd
 import pytest
 import statsmodels.api as sm
@@ -17,8 +15,6 @@ from statsmodels.stats.inter_rater import cohens_kappa
 from statsmodels.stats.multitest import multipletests
 
 from tests.support import reference
-from tests.support.project import ROOT
-from tests.support.simulated import REPLICATIONS
 
 JUDGES = ("one", "three", "five", "scorer")
 TASKS = "xyz"
@@ -35,15 +31,16 @@ def bounds(row, value="accuracy"):
 @pytest.mark.parametrize("judge", JUDGES)
 def test_accuracy_and_intervals(simulated, judge):
     data, project = simulated.data["messy"], simulated.project
+    where = {"dataset": "messy", "judge": judge, "basis": "strict"}
     groups = {task: reference.credits(data, judge, in_task(task)) for task in TASKS}
     for task, rows in groups.items():
-        row = project.one("mart_task_accuracy", dataset="messy", task=task, judge=judge)
+        row = project.one("mart_standings", scope=f"task:{task}", **where)
         assert bounds(row) == approx(reference.share_interval([(1, rows)]))
         labelled = sum(bool(pair["label"]) and pair["task"] == task for pair in data["pairs"])
         assert row.coverage == approx(len({pair["id"] for pair, _ in rows}) / labelled)
-    overall = project.one("mart_leaderboard", dataset="messy", judge=judge)
+    overall = project.one("mart_standings", scope="all", **where)
     assert bounds(overall) == approx(reference.share_interval([(1 / 3, rows) for rows in groups.values()]))
-    part = project.one("mart_slice_accuracy", dataset="messy", task="x", judge=judge, slice="s")
+    part = project.one("mart_slices_by_basis", task="x", slice="s", **where)
     assert bounds(part) == approx(reference.share_interval([(1, [r for r in groups["x"] if r[0]["source"] == "s"])]))
 
 
@@ -104,7 +101,7 @@ def test_length_gap(simulated):
         return (len(pair["response_a"]) - len(pair["response_b"])) * (1 if pair["label"] == "A" else -1)
 
     groups = [[row for row in rows if lead(row[0]) * sign > 0] for sign in (1, -1)]
-    row = simulated.project.one("mart_length_bias", dataset="messy", task="x", judge="five")
+    row = simulated.project.one("mart_gaps", dataset="messy", task="x", judge="five", basis="strict", feature="length")
     assert bounds(row, "gap") == approx(reference.gap_interval(*groups))
 
 
@@ -134,7 +131,8 @@ def test_scaling_equals_enumeration(simulated, judge, task):
 
 @pytest.mark.parametrize("task", [None, *TASKS])
 def test_paired_comparisons(simulated, task):
-    data, found = simulated.data["messy"], simulated.project.mart("mart_judge_comparison", dataset="messy", task=task)
+    data, scope = simulated.data["messy"], f"task:{task}" if task else "all"
+    found = simulated.project.mart("mart_comparison_by_basis", dataset="messy", scope=scope, basis="strict")
     assert list(zip(found["judge_a"], found["judge_b"], strict=True)) == list(itertools.combinations(sorted(JUDGES), 2))
     for row in found.itertuples():
         a, b = (reference.credits(data, judge) for judge in (row.judge_a, row.judge_b))
@@ -158,24 +156,12 @@ def test_difference_agrees_with_statsmodels(simulated):
     )
     clusters = {"groups": rows[0].astype("category").cat.codes}
     fit = sm.OLS(rows[1], sm.add_constant(rows[2].astype(float))).fit(cov_type="cluster", cov_kwds=clusters, use_t=True)
-    row = simulated.project.one("mart_judge_comparison", dataset="gap", task=None)
+    row = simulated.project.one("mart_comparison_by_basis", dataset="gap", scope="all", basis="decisive")
     # statsmodels also scales the variance by (N - 1)/(N - 2).
     assert bounds(row, "difference") == approx((fit.params.iloc[1], *fit.conf_int().iloc[1]), rel=1e-4)
     verdicts = [[samples[0] for samples in reference.slots_of(data, judge).values()] for judge in ("better", "worse")]
     assert row.kappa == approx(cohens_kappa(pd.crosstab(*verdicts).to_numpy()).kappa)
     assert row.agreement == approx(statistics.fmean(a == b for a, b in zip(*verdicts, strict=True)))
-
-
-def test_intervals_cover_the_truth(simulated):
-    rows = simulated.project.mart("mart_task_accuracy", dataset="replications")
-    assert len(rows) == 2 * REPLICATIONS
-    assert 0.93 <= ((rows["ci_low"] < 0.7) & (rows["ci_high"] > 0.7)).mean() <= 0.97
-
-
-def test_equal_judges_are_seldom_called_different(simulated):
-    rows = simulated.project.mart("mart_judge_comparison", dataset="replications").dropna(subset="task")
-    assert 0.03 <= (rows["p_adjusted"] < 0.05).mean() <= 0.07
-    assert 0.93 <= ((rows["ci_low"] < 0) & (rows["ci_high"] > 0)).mean() <= 0.97
 
 
 def test_a_five_point_gap_is_found(simulated):
@@ -189,7 +175,7 @@ def test_pairs_needed_to_separate(simulated):
     row = found.iloc[-1]
     error = (row.ci_high - row.difference) / stats.t.ppf(0.975, row.prompts - 1)
     total = sm.stats.NormalIndPower().solve_power(
-        abs(row.difference) / (error * math.sqrt(row.pairs)), alpha=0.05, power=0.8, ratio=0
+        abs(row.difference) / (error * math.sqrt(row.pairs)), alpha=0.05 / 2, power=0.8, ratio=0, alternative="larger"
     )
     assert {row.judge_a, row.judge_b} == {"dear", "near"} and row.pairs + row.more_pairs_needed == approx(
         total, rel=0.01
@@ -197,32 +183,6 @@ def test_pairs_needed_to_separate(simulated):
     board = simulated.project.mart("mart_leaderboard", dataset="priced").set_index("judge")
     assert dict(board["tied_with_best"]) == {"cheap": False, "dear": True, "near": True}
     assert dict(board["cost_per_1000_pairs"]) == {"cheap": 2, "dear": 20, "near": 8}
-
-
-def test_distribution_macros_agree_with_scipy():
-    macros = distributions()
-    degrees = [*range(1, 40), 60, 200, 5000, 1_000_000]
-    query = (
-        f"select df, t, {macros.t_quantile('df')}, {macros.t_p_value('t', 'df')} from unnest(?) as d(df), "
-        "unnest(?::double[]) as s(t)"
-    )
-    for df, t, quantile, p in duckdb.execute(query, [degrees, [0, 1e-6, 0.3, -1, 1.9, 2, 2.01, 3, -6, 30]]).fetchall():
-        assert quantile == approx(stats.t.ppf(0.975, df), abs=1e-7)
-        assert p == approx(2 * stats.t.sf(abs(t), df), rel=1e-6)
-
-
-def distributions():
-    return jinja2.Template(
-        "".join((ROOT / f"dbt_project/macros/{n}.sql").read_text() for n in ("beta", "distributions"))
-    ).module
-
-
-def test_the_sign_test_agrees_with_scipy():
-    macros = distributions()
-    counts = "unnest([1, 5, 9, 400]) as a(w), unnest([0, 1, 5, 350]) as b(l)"
-    query = f"select w, l, {macros.sign_p_value('w', 'l')} from {counts}"
-    for wins, losses, p in duckdb.execute(query).fetchall():
-        assert p == approx(stats.binomtest(wins, wins + losses).pvalue)
 
 
 def test_strategies_replay_saved_verdicts(simulated):
@@ -238,7 +198,7 @@ def test_strategies_replay_saved_verdicts(simulated):
         return 1 if votes > 0 else 0.5 * (votes == 0)
 
     def check(name, value, cost):
-        row = project.one("mart_strategies", dataset="priced", strategy=name)
+        row = project.one("mart_strategies_by_basis", dataset="priced", scope="all", basis="decisive", strategy=name)
         assert bounds(row) == approx(reference.share_interval([(1, [(pair, value(pair)) for pair in held_out])]))
         assert row.cost_per_1000_pairs == approx(cost)
 

@@ -1,22 +1,90 @@
-"""Seeded simulations of the statistics for graders, generators, draws, probes and drift."""
+"""`judgelake.stats`, against scipy and statsmodels, and in seeded simulations."""
+
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
+import statsmodels.api as sm
+from pytest import approx
+from scipy import special, stats
+from sklearn import metrics
+from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
-from tests.support import models
+from judgelake.stats import basics, correction, disputes, gaps, kappa, ranking, shares, strengths, watching
+from judgelake.stats.clusters import Clusters
 from tests.support.project import shared_data
 from tests.support.public_data import read_json
 
 DRAWS = 1000
-NO_FITS = """
-    select null::text as dataset, '' as task, '' as method, '' as judge, '' as generator, '' as rival, 0.0 as strength,
-        0.0 as own_prompts, 0.0 as prompts, 0.0 as gap_squares where false"""
 
 
-def covers(rows, truth, low="ci_low", high="ci_high"):
-    return ((rows[low] <= truth) & (truth <= rows[high])).mean()
+def covers(found, truth):
+    return np.mean([(each.low <= truth) & (truth <= each.high) for each in found])
+
+
+def test_the_distributions_agree_with_scipy():
+    df, t = (
+        np.array([*range(1, 40), 60, 200, 5000, 1_000_000])[:, None],
+        np.array([0, 1e-6, 0.3, -1, 1.9, 2.01, -6, 30]),
+    )
+    assert basics.t_quantile(df) == approx(stats.t.ppf(0.975, df)) and basics.t_tail(t, df) == approx(stats.t.sf(t, df))
+    for wins, losses in ((1, 0), (5, 1), (9, 5), (400, 350), (5, 5)):
+        assert gaps.sign_test(np.array(wins), np.array(losses)) == approx(stats.binomtest(wins, wins + losses).pvalue)
+    p_values = np.random.default_rng(0).random(20) ** 4
+    assert basics.holm(np.r_[p_values, np.nan])[:-1] == approx(multipletests(p_values, method="holm")[1])
+
+
+def test_independent_items_get_the_usual_intervals():
+    items, ones = Clusters(np.arange(4000)), np.ones(4000)
+    first, second = (shares.mean_share(items, (np.arange(4000) < right) * 1.0, ones) for right in (3000, 2800))
+    assert (first.low, first.high) == approx(proportion_confint(3000, 4000, method="wilson"), abs=1e-4)
+    gap = gaps.unpaired_gap(first, second)
+    assert (gap.low, gap.high) == approx(confint_proportions_2indep(3000, 4000, 2800, 4000, "newcomb"), abs=1e-4)
+
+
+def test_the_items_needed_agree_with_statsmodels():
+    total = sm.stats.NormalIndPower().solve_power(0.02 / 0.4, alpha=0.025, power=0.8, ratio=0, alternative="larger")
+    assert 400 + gaps.more_items_needed(np.array(0.02), np.array(0.02), np.array(400), 0.025) == approx(total, abs=1)
+
+
+def test_kappa_over_several_criteria_is_their_mean():
+    rng = np.random.default_rng(1)
+    human, criterion = rng.random(600) < 0.6, np.arange(600) % 3
+    judge = human == (rng.random(600) < 0.6 + criterion / 10)
+    found = kappa.kappa(Clusters(np.arange(600) // 6, criterion), human, judge, np.ones(600, bool))
+    assert found.value == approx(np.mean([metrics.cohen_kappa_score(human[n::3], judge[n::3]) for n in range(3)]))
+
+
+def twins(rng, judges, prompts=30):
+    """Hard prompts are hard in all their pairs, and some suit one judge. All are right 70% of the time."""
+    prompt = np.repeat(np.arange(prompts), rng.integers(1, 4, prompts))
+    ease = special.ndtri(0.7) * 1.5 + rng.normal(0, 1, prompts) + rng.normal(0, 0.5, (judges, prompts))
+    return Clusters(prompt), rng.binomial(2, special.ndtr(ease)[:, prompt]) * 1.0, np.full((judges, len(prompt)), 2)
+
+
+def test_intervals_cover_and_equal_judges_are_seldom_called_different():
+    rng = np.random.default_rng(3)
+    drawn = [twins(rng, 2) for _ in range(1500)]
+    assert 0.93 <= covers([shares.mean_share(*each) for each in drawn], 0.7) <= 0.97
+    between = [gaps.all_gaps(*each) for each in drawn]
+    assert 0.93 <= covers(between, 0) <= 0.97 and 0.03 <= np.mean([gap.p_value < 0.05 for gap in between]) <= 0.07
+
+
+def test_an_equal_judge_is_seldom_ruled_out():
+    rng, kept, every = np.random.default_rng(4), [], np.ones(6, bool)
+    for _ in range(300):
+        drawn, (a, b), (lead, p_value) = twins(rng, 6, 100), np.triu_indices(6, 1), np.full((2, 6, 6), np.nan)
+        share, gap = shares.mean_share(*drawn), gaps.all_gaps(*drawn)
+        lead[a, b], lead[b, a], p_value[a, b], p_value[b, a] = gap.value, -gap.value, gap.p_value, gap.p_value
+        chance = (share.low > 0.5, share.p_above(0.5))
+        found = ranking.rank(
+            ranking.Field(share.value, lead, p_value, every, ~every, every, *chance, *rng.random((2, 6)))
+        )
+        kept.append(found.is_tied | (np.arange(6) == found.leader))
+    # The six are alike, so all their 1,800 chances measure one rate. A single judge's 300 leave 1.3 points of noise.
+    assert 0.93 <= np.mean(kept) < 1 and np.mean(kept, axis=0).min() >= 0.91
 
 
 @pytest.fixture(scope="module")
@@ -33,79 +101,69 @@ def graded():
 
 
 def resampled(rows, draws, prompts, seed):
-    """Each draw is a task, and its prompts are numbered in a random order."""
-    picks = np.random.default_rng(seed).choice(rows["prompt"].unique(), draws * prompts)
-    task, cluster = np.divmod(np.arange(draws * prompts), prompts)
-    return pd.DataFrame({"task": task.astype(str), "cluster_id": cluster, "prompt": picks}).merge(rows)
+    """In each draw the prompts are numbered in a random order."""
+    rng, by_prompt = np.random.default_rng(seed), list(rows.groupby("prompt").indices.values())
+    columns = {name: rows[name].to_numpy() for name in rows}
+    for picks in rng.integers(len(by_prompt), size=(draws, prompts)):
+        taken = np.concatenate([by_prompt[pick] for pick in picks])
+        prompt = np.repeat(np.arange(prompts), [len(by_prompt[pick]) for pick in picks])
+        yield SimpleNamespace(**{**{name: column[taken] for name, column in columns.items()}, "prompt": prompt})
 
 
 def test_kappas_interval_covers(graded):
-    rows = resampled(graded, DRAWS, 30, 0).rename(columns={"task": "dataset"})
-    passes, judged = rows["y"] == 1, rows["f"] >= 0.5
-    cells = np.array([["true_fail", "false_pass"], ["false_fail", "true_pass"]])[passes * 1, judged * 1]
-    grades = rows.assign(
-        task="t", criterion="c", judge="j", judge_version="v", response_id=np.arange(len(rows)), is_labelled=True,
-        cell=cells, human_passes=passes, human=rows["y"], score=rows["f"], scaled_score=rows["f"], cut=0.5,
-        cut_origin="given", price_usd=0.0,
-    )  # fmt: skip
-    contenders = "select distinct dataset, judge from fct_grades"
-    found = models.run("mart_grader_comparison", "mart_grader_agreement", fct_grades=grades, int_contenders=contenders)
-    assert len(found) == DRAWS and 0.92 <= covers(found, 0.5618, "kappa_low", "kappa_high") < 0.98
+    found = [
+        kappa.kappa(Clusters(rows.prompt), rows.y, (rows.f >= 0.5) * 1.0, np.ones(len(rows.y), bool))
+        for rows in resampled(graded, DRAWS, 30, 0)
+    ]
+    assert 0.92 <= covers(found, 0.5618) < 0.98
 
 
-def outcomes(rows, labelled):
-    s = (rows["cluster_id"] < labelled) * 1
-    about = {"dataset": "d", "measure": "pass", "criterion": "c", "opponent": pd.Series(dtype="string")}
-    corrected = rows.assign(**about, method="corrected", judge="j", s=s, y=rows["y"] * s)
-    return pd.concat([corrected, corrected[s == 1].assign(method="labels", f=0.0)])
+def both_ways(rows, labelled):
+    """By the labels alone, and corrected."""
+    s = rows.prompt < labelled
+    alone = correction.rates(rows.generator[s], rows.prompt[s], s[s] * 1.0, rows.y[s], 0 * rows.f[s], False)
+    return alone, correction.rates(rows.generator, rows.prompt, s * 1.0, rows.y * s, rows.f, True)
 
 
-def stretch_of(rows, column, truth):
-    errors = (rows[column] - truth) ** 2
-    return errors[rows["method"] == "labels"].mean() / errors[rows["method"] == "corrected"].mean()
+def stretch_of(alone, corrected, truth):
+    return basics.ratio(*(np.mean((np.array(values) - truth) ** 2, axis=0) for values in (alone, corrected)))
 
 
 def test_a_corrected_pass_rate_covers_and_saves_labels(graded):
-    singles = graded.assign(prompt=np.arange(len(graded)), generator="g")
-    rates = models.run(
-        *("int_generator_residuals", "mart_generator_gaps", "mart_generator_rate"),
-        int_generator_outcomes=outcomes(resampled(singles, DRAWS, 700, 1), 100),
-        int_strength_fits=NO_FITS,
-    )
-    assert covers(rates.query("method == 'corrected'"), graded["y"].mean()) >= 0.92
-    assert stretch_of(rates, "rate", graded["y"].mean()) >= 1.4
+    singles, truth = graded.assign(prompt=np.arange(len(graded)), generator=0), graded["y"].mean()
+    alone, corrected = zip(*(both_ways(rows, 100) for rows in resampled(singles, DRAWS, 700, 1)), strict=True)
+    assert covers([each.share for each in corrected], truth) >= 0.92
+    assert stretch_of(*([each.share.value for each in found] for found in (alone, corrected)), truth) >= 1.4
 
 
 def test_corrected_gaps_between_generators_cover_and_save_labels(graded):
-    coverages, stretches = [], []
-    for seed, (_, rows) in enumerate(graded.rename(columns={"model": "generator"}).groupby("source")):
-        drawn = outcomes(resampled(rows, 40, 1000, seed), 50)
-        names = ("int_generator_residuals", "mart_generator_gaps")
-        truth = rows.groupby("generator")["y"].mean()
-        for (a, b), gaps in models.run(*names, int_generator_outcomes=drawn, int_strength_fits=NO_FITS).groupby(
-            ["generator_a", "generator_b"]
-        ):
-            coverages.append(covers(gaps.query("method == 'corrected'"), truth[a] - truth[b]))
-            stretches.append(stretch_of(gaps, "gap", truth[a] - truth[b]))
-    assert 40 * len(coverages) >= DRAWS and np.mean(coverages) >= 0.92 and np.nanmedian(stretches) >= 1.1
+    covered, stretches = [], []
+    for seed, (_, rows) in enumerate(graded.groupby("source")):
+        rows = rows.assign(generator=pd.factorize(rows["model"])[0])
+        rates = rows.groupby("generator")["y"].mean().to_numpy()
+        truth, upper = rates[:, None] - rates, np.triu_indices(len(rates), 1)
+        found = [
+            [correction.rate_gaps(each) for each in both_ways(drawn, 50)] for drawn in resampled(rows, 40, 1000, seed)
+        ]
+        covered += [each for _, (_, test) in found for each in ((test.low <= truth) & (truth <= test.high))[upper]]
+        stretches += list(stretch_of(*([both[way][0] for both in found] for way in (0, 1)), truth)[upper])
+    assert len(covered) >= DRAWS and np.mean(covered) >= 0.92 and np.nanmedian(stretches) >= 1.1
 
 
 @pytest.mark.parametrize(("judge", "least"), [("gpt-4-0125-preview", 1.05), ("gpt-3.5-turbo", 0.97)])
 def test_corrected_strengths_cover_and_save_labels(judge, least):
-    fits, rng = models.strength_fits(), np.random.default_rng(2)
+    rng = np.random.default_rng(2)
     battles = pd.read_csv(shared_data("arena/battles.csv"))
     names = sorted(set(battles["model_a"]))
     a, b = (np.searchsorted(names, battles[column]) for column in ("model_a", "model_b"))
     y, f = (battles[column].map({"A": 1, "B": 0}).fillna(0.5).to_numpy() for column in ("human", judge))
-    truth = fits.Battles(20, a, b, np.arange(len(a)), np.ones(len(a)), y, f).fit(0)
+    truth = strengths.strengths_of(strengths.Battles(20, a, b, np.arange(len(a)), np.ones(len(a)), y, f), False).value
     is_drawn, covered, errors = (np.arange(10_000) < 1000) * 1.0, [], []
     for picks in rng.integers(len(a), size=(100, 10_000)):
-        drawn = fits.Battles(20, a[picks], b[picks], np.arange(10_000), is_drawn, y[picks] * is_drawn, f[picks])
-        rows = [row for row in fits.rows_of(drawn, names, True) if row["generator"] == row["rival"]]
-        if "strength" in rows[0]:
-            strengths, squares = (np.array([row[name] for row in rows]) for name in ("strength", "squares"))
-            covered += list(abs(strengths - truth) <= stats.t.ppf(0.975, 998) * np.sqrt(squares * 1000 / 998))
-            errors.append([((each - truth) ** 2).sum() for each in (drawn.fit(0), strengths)])
+        drawn = strengths.Battles(20, a[picks], b[picks], np.arange(10_000), is_drawn, y[picks] * is_drawn, f[picks])
+        if found := strengths.strengths_of(drawn, True):
+            covered += list(((found.test.low <= truth) & (truth <= found.test.high))[np.isfinite(found.test.low)])
+            errors.append([((each.value - truth) ** 2).sum() for each in (strengths.strengths_of(drawn, False), found)])
     alone, corrected = np.mean(errors, axis=0)
     assert len(covered) >= DRAWS and np.mean(covered) >= 0.92 and alone / corrected >= least
 
@@ -122,34 +180,20 @@ def test_labels_only_where_judges_disagree(rival, least):
     disputed = (said[judges[0]] != said[judges[1]]).any(axis=1).to_numpy()
     first, second = (right[judge].to_numpy() for judge in judges)
 
-    picks = np.random.default_rng(3).integers(len(right), size=(draws, size))
-    items = pd.DataFrame(
-        {
-            "dataset": np.repeat(np.arange(draws), size),
-            "item": np.tile(np.arange(size), draws),
-            "is_disputed": disputed[picks].ravel(),
-            "is_drawn": (disputed[picks] & (disputed[picks].cumsum(axis=1) <= labels)).ravel(),
-            "first": first[picks].ravel(),
-            "second": second[picks].ravel(),
-        }
-    )
-    gaps = models.run(
-        "mart_disputed_gaps",
-        items=items,
-        int_draws="""select dataset, 1 as draw, item as pair_id, null::bigint as response_id, is_disputed, is_drawn,
-            is_drawn as is_answered, ['a', 'b'] as judges, ['v', 'v'] as judge_versions, false as is_random,
-            true as is_latest, true as is_complete, true as is_of_pairs from items""",
-        fct_pairs="""select dataset, item as pair_id, item as cluster_id, null::text as label,
-            if(is_drawn, 'A', null) as disputed_label from items""",
-        fct_pair_results="""select dataset, item as pair_id, unnest(['a', 'b']) as judge, 'v' as judge_version,
-            unnest([first, second]) as for_a, 0 as for_b, 0 as for_tie, 1 as slots from items""",
-        fct_grades="""select dataset, item as response_id, item as cluster_id, '' as judge, '' as judge_version,
-            true as judge_passes, true as human_passes, '' as criterion from items where false""",
-        dim_dataset_judges="select distinct dataset, judge, judge_version, judge as display_name from fct_pair_results",
-    )
-    truth = (first - second).mean()
-    assert len(gaps) == draws and covers(gaps, truth) >= 0.92
-    assert (first - second).var() / labels / ((gaps["difference"] - truth) ** 2).mean() >= least
+    lead, found = first - second, []
+    for picks in np.random.default_rng(3).integers(len(right), size=(draws, size)):
+        is_drawn = disputed[picks] & (disputed[picks].cumsum() <= labels)
+        found.append(disputes.disputed_gap(np.arange(size), disputed[picks], is_drawn, lead[picks]))
+    values, tests = zip(*found, strict=True)
+    assert covers(tests, lead.mean()) >= 0.92
+    assert lead.var() / labels / np.mean((np.array(values) - lead.mean()) ** 2) >= least
+
+
+def probed(wins, usable, limit, probes):
+    """Out of two readings of each prompt, along the last axis."""
+    prompts, readings = Clusters(np.arange(wins.shape[-1])), np.full(wins.shape, 2)
+    lenient, harsh = (shares.mean_share(prompts, each, readings) for each in (wins, wins + readings - usable))
+    return watching.probe_result(lenient.value, lenient.effective_items, lenient.prompts, harsh.high, limit, probes)
 
 
 @pytest.mark.parametrize(
@@ -165,19 +209,12 @@ def test_probes_fail_what_they_should(limit, rate, result, low, high):
     """Half of the prompts get the same verdict in both orders, and the rest two independent ones."""
     rng, shape = np.random.default_rng(4), (DRAWS // 10, 10, 100)
     first, second, is_same = rng.random(shape) < rate, rng.random(shape) < rate, rng.random(shape) < 0.5
-    task, probe, prompt = np.indices(shape).reshape(3, -1)
-    rows = pd.DataFrame({"task": task, "probe": probe, "prompt_id": prompt}).assign(
-        dataset="d", judge="j", judge_version="v", limit_rate=limit, readings=2, usable=2,
-        copy_wins=(first * 1.0 + np.where(is_same, first, second)).ravel(),
-    )  # fmt: skip
-    results = models.run("mart_probes", fct_probes=rows)["result"]
-    assert len(results) == DRAWS and low <= (results == result).mean() <= high
+    results = probed(first * 1.0 + np.where(is_same, first, second), 2, limit, 10)
+    assert results.size == DRAWS and low <= (results == result).mean() <= high
 
 
 def test_unusable_replies_neither_fail_a_probe_nor_pass_it():
-    rows = """select 'd' as dataset, 't' as task, 'j' as judge, 'v' as judge_version, 'p' as probe, n as prompt_id,
-        0.1 as limit_rate, 2 as readings, if(n < 10, 2, 0) as usable, 0 as copy_wins from range(100) as prompts(n)"""
-    assert list(models.run("mart_probes", fct_probes=rows)["result"]) == ["unclear"]
+    assert probed(np.zeros(100), 2 * (np.arange(100) < 10), 0.1, 1) == "unclear"
 
 
 @pytest.mark.parametrize(("later", "low", "high"), [("full_scores", 0, 0.02), ("mini_scores", 0.95, 1)])
@@ -188,10 +225,7 @@ def test_drift_alarms_for_another_model_and_not_for_noise(later, low, high):
     rng = np.random.default_rng(5)
     items = rng.integers(len(scores), size=(DRAWS, 100, 1))
     samples = rng.permuted(np.tile(np.arange(8), (DRAWS, 100, 1)), axis=2)[:, :, :3] + [0, 0, 8]
-    baseline, item, reading = np.indices(samples.shape).reshape(3, -1)
-    readings = pd.DataFrame({"baseline": baseline, "item_id": item, "reading": reading}).assign(
-        dataset="d", judge="j", judge_version="v", score=scores[items, samples].ravel(), shown="", served_model="m",
-        verdict=pd.Series(dtype="string"), read_at=pd.Timestamp(0),
-    )  # fmt: skip
-    checks = models.run("mart_drift", drift_readings=readings)
-    assert len(checks) == DRAWS and low <= checks["has_drifted"].mean() <= high
+    first, second, fresh = np.moveaxis(scores[items, samples], 2, 0)
+    excess = (abs(fresh - first) + abs(fresh - second)) / 2 - abs(first - second)
+    found = watching.drift_test(excess.mean(axis=1), excess.std(axis=1, ddof=1), np.array(100))
+    assert low <= found.has_drifted.mean() <= high

@@ -7,7 +7,7 @@ from pytest import approx
 
 from judgelake import api
 from judgelake.calls import policy, worker
-from judgelake.calls.jobs import Job, Receipt
+from judgelake.calls.call import Call, Receipt
 from judgelake.calls.policy import MAX_IN_A_ROW, MAX_RATE_LIMITS, Policy
 from judgelake.judges.registry import KINDS
 from tests.support.project import picture, text_pairs
@@ -23,8 +23,13 @@ def short_waits(monkeypatch):
 
 
 def attempts_until_given_up(cause, **settings):
-    rules, job = Policy(KINDS["openai"](kind="openai", model="m", **settings), has_worked=True), Job(None, [])
-    return next(n for n in itertools.count(1) if rules.wait_before_retry(job, Receipt(n, "error", cause=cause)) is None)
+    rules, call = (
+        Policy(KINDS["openai"](kind="openai", model="m", **settings), has_worked=True),
+        Call("pairwise", "d", "t", "overall", None, None, 0, "key"),
+    )
+    return next(
+        n for n in itertools.count(1) if rules.wait_before_retry(call, Receipt(n, "error", cause=cause)) is None
+    )
 
 
 def test_only_what_waiting_cures_is_tried_again():

@@ -14,13 +14,14 @@ import PIL.Image
 import pytest
 from aiohttp import web
 
-from judgelake import Content, Image, Text, images
+from judgelake import Content, Image, Text
 from judgelake.content import Turn, flattened
 from judgelake.judges.config import Site
 from judgelake.judges.protocol import CallFailed, Reply, Request
 from judgelake.judges.registry import KINDS
 from judgelake.judges.rubric import Question
 from judgelake.judges.structured import reply_schema
+from judgelake.material import images
 from tests.support.project import picture
 from tests.support.servers import completion, refusal
 

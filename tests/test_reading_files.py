@@ -14,8 +14,8 @@ import pyarrow.parquet as pq
 import pytest
 from aiohttp import web
 
-from judgelake import images
 from judgelake.ingest.reading import encoding
+from judgelake.material import images
 from tests.support.project import Project, picture, text_pairs
 
 HEADER = ["id", "prompt", "response_a", "response_b", "label"]

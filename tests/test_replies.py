@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from judgelake.material.solutions import is_correct
+from judgelake.material.steps import split_steps
 from judgelake.replies import claims, dimensions, passes, scores, thinking, verdicts
 from judgelake.replies.dimensions import read_pair
 from judgelake.replies.reading import Context
 from judgelake.replies.scores import Expected, read_scores
 from judgelake.replies.verdicts import read_choice, read_verdict
-from judgelake.solutions import is_correct
-from judgelake.steps import split_steps
 from tests.support.public_data import read_json
 
 VERDICTS = {

@@ -8,14 +8,14 @@ import pytest
 
 import judgelake
 from judgelake import Content, Image, Text
-from judgelake.benchmarks import rubric_criteria
 from judgelake.errors import InputError
-from judgelake.hashing import digest
 from judgelake.judges.judge import Judge, call_key
 from judgelake.judges.providers.openai import Config
 from judgelake.judges.rubric import PROMPTS, preset_names
 from judgelake.judges.template import Subject
+from judgelake.material.benchmarks import rubric_criteria
 from judgelake.settings import judge_config
+from judgelake.system.hashing import digest
 from tests.support.project import text_pairs
 
 BASE = {"kind": "openai", "model": "m", "base_url": "http://127.0.0.1:1/v1"}

@@ -1,6 +1,8 @@
 """What a build keeps from the one before, what an owner can add, and the names that releases promised."""
 
+import inspect
 import json
+from operator import attrgetter
 
 import pandas as pd
 
@@ -79,6 +81,10 @@ def test_released_names_stay():
     assert set(RELEASED["python"].split()) <= set(judgelake.__all__)
     assert set(RELEASED["settings"].split()) <= set(Settings().numbers())
     assert set(RELEASED["pages"].split()) <= {name for group in PAGES.values() for name in group}
+    for name, arguments in RELEASED["arguments"].items():
+        found = list(inspect.signature(attrgetter(name)(judgelake)).parameters)
+        ordered, _, by_name = arguments.partition("*")
+        assert found[: len(ordered.split())] == ordered.split() and set(by_name.split()) <= set(found), name
     for kind, keys in RELEASED["kinds"].items():
         assert set(keys.split()) <= set(KINDS[kind].model_fields), kind
     commands = make_parser()._subparsers._group_actions[0].choices

@@ -7,7 +7,7 @@ from judgelake.advice.best_of_n import cautions
 from judgelake.dashboards import charts, choices, widgets
 from judgelake.dashboards.data import Data
 from judgelake.dashboards.glossary import TERMS
-from judgelake.figures import is_known
+from judgelake.wording.figures import is_known
 
 _NUMBERS = {"ci_low": "number", "ci_high": "number"}
 

@@ -5,7 +5,7 @@ import streamlit as st
 
 from judgelake.advice import costs
 from judgelake.advice.answer import answer_for
-from judgelake.advice.case import Case
+from judgelake.advice.case import ACCURACY, Case
 from judgelake.advice.verdict import headline
 from judgelake.dashboards import charts, choices, widgets
 from judgelake.dashboards.data import Data
@@ -42,7 +42,7 @@ def strategies(data: Data) -> None:
     if widgets.is_empty(data.bases, JUDGE_FIRST):
         return
     decision = choices.choose_decision(data, margin=True)
-    case = Case(data, decision, choices.chosen_margin() / 100)
+    case = Case(data, ACCURACY, {"scope": decision.scope, "basis": decision.basis}, choices.chosen_margin() / 100)
     if case.pick is None:
         widgets.html("lead", headline(case), ["So no way to use them is recommended. The first page says what to do."])
         return

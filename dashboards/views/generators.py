@@ -6,7 +6,7 @@ from judgelake.advice import generators
 from judgelake.advice.generators import Contest
 from judgelake.dashboards import charts, choices, widgets
 from judgelake.dashboards.data import Data
-from judgelake.figures import UNKNOWN, is_known
+from judgelake.wording.figures import UNKNOWN, is_known
 
 _MEASURES = {"strength": "Strength, from pairs", "pass": "Pass rate"}
 

@@ -2,15 +2,15 @@
 
 from typing import Any
 
-import pandas as pd
 import streamlit as st
 
-from judgelake.advice import graders
+from judgelake.advice import grounds, verdict
+from judgelake.advice.case import KAPPA, Case, names
 from judgelake.content import Content
 from judgelake.dashboards import charts, choices, widgets
 from judgelake.dashboards.data import Data
-from judgelake.figures import is_known
 from judgelake.lake import lookup
+from judgelake.wording.figures import is_known
 from judgelake.workspace import Workspace
 
 CELLS = {
@@ -24,30 +24,28 @@ KAPPAS = {"ci_low": "number", "ci_high": "number", "difference": "number"}
 
 def show(data: Data) -> None:
     widgets.title("Graders", "How well each judge's pass or fail agrees with the labels. Bars are 95% intervals.")
-    found = data.mart("mart_grader_agreement", "criterion != 'overall', criterion, task")
-    if widgets.is_empty(found, "Score responses that have a rating or `correct`, as with the preset `pass-fail`"):
+    if widgets.is_empty(
+        data.criteria, "Score responses that have a rating or `correct`, as with the preset `pass-fail`"
+    ):
         return
     columns = st.columns(3)
     with columns[0]:
-        criterion = choices.choose("Criterion", "criterion", list(found["criterion"].unique()))
+        criterion = choices.choose("Criterion", "criterion", data.criteria)
     with columns[1]:
-        tasks = found[found["criterion"] == criterion]["task"].dropna().unique()
+        tasks = [scope.removeprefix("task:") for scope in data.graded_scopes(criterion) if scope.startswith("task:")]
         task = choices.choose("Task", "task", [choices.ANY, *tasks])
-    field = graders.field_of(data, None if task == choices.ANY else task, criterion)
-    if field is None:
-        return
+    case = Case(data, KAPPA, {"scope": "all" if task == choices.ANY else f"task:{task}", "criterion": criterion})
     with columns[2]:
-        judge = choices.choose("Judge", "judge", [row.judge for row in field.rows])
-    widgets.html("lead", graders.headline(field), list(graders.reasons(field)))
-    widgets.html("notes", list(graders.grounds(field)))
-    rows = pd.DataFrame(field.rows).drop(columns="Index")
-    drawn = rows.rename(columns={"kappa_low": "ci_low", "kappa_high": "ci_high"})
-    if rows["kappa"].notna().any():
+        judge = choices.choose("Judge", "judge", names(case.standings))
+    widgets.html("lead", verdict.headline(case), list(verdict.reasons(case)))
+    widgets.html("notes", list(grounds.sentences(case)))
+    drawn = case.table.rename(columns={"kappa_low": "ci_low", "kappa_high": "ci_high"})
+    if drawn["kappa"].notna().any():
         widgets.chart(charts.intervals(data, drawn, "kappa", "Kappa", 0))
     shown = "rank judge kappa ci_low ci_high true_pass_rate true_fail_rate precision graded_kappa auc cut responses"
     widgets.table(drawn, "graders", shown, KAPPAS)
 
-    row = next(row for row in field.rows if row.judge == judge)
+    row = case.row_of(judge)
     widgets.section("Confusion matrix", "Each count leads to its responses. An unusable reply counts as wrong.")
     filters = {"criterion": criterion, "task": task, "judge": judge}
     links = {cell: (getattr(row, cell), choices.link("graders", data, **filters, cell=cell)) for cell in CELLS}

@@ -8,8 +8,8 @@ import streamlit as st
 from judgelake.content import Content
 from judgelake.dashboards import choices, widgets
 from judgelake.dashboards.data import Data
-from judgelake.figures import is_known, percent
 from judgelake.lake import lookup
+from judgelake.wording.figures import is_known, percent
 from judgelake.workspace import Workspace
 
 # A call's summary, and its reply.
@@ -83,7 +83,7 @@ def _slices(data: Data, task: str) -> list[str]:
     where = "where dataset = $dataset and $task in (task, $any) order by all"
     named, features = (
         data.sql(f"select distinct {column} from {mart} {where}", task=task, any=choices.ANY).iloc[:, 0]
-        for column, mart in (("dimension || ': ' || slice", "mart_slice_accuracy"), ("feature", "mart_gaps"))
+        for column, mart in (("dimension || ': ' || slice", "mart_slices_by_basis"), ("feature", "mart_gaps"))
     )
     return [*named, *(name for feature in features for name in FEATURE_SLICES[feature])]
 

@@ -1,14 +1,14 @@
 """Our `candidates` format, with several responses to each prompt, and `prompts`, with none yet."""
 
 from judgelake.content import Content, identity
-from judgelake.hashing import derived_id
 from judgelake.ingest.batch import Batch
 from judgelake.ingest.formats import prompted
 from judgelake.ingest.formats.table import TableFormat
 from judgelake.ingest.reading.problems import BadRow
 from judgelake.ingest.reading.row import Row
+from judgelake.material.solutions import is_correct
 from judgelake.replies.reading import OVERALL
-from judgelake.solutions import is_correct
+from judgelake.system.hashing import derived_id
 
 SIDE = ("response", "image", "video")
 

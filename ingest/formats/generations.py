@@ -3,7 +3,7 @@
 from judgelake.content import Image
 from judgelake.ingest.batch import Batch
 from judgelake.ingest.reading.problems import BadFile
-from judgelake.text_files import read_text
+from judgelake.system.text_files import read_text
 
 _SUFFIXES = (".png", ".jpg", ".jpeg", ".webp")
 

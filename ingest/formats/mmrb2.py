@@ -10,7 +10,6 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from judgelake.content import Content, Image, Text, content_hash, text_content
-from judgelake.hashing import derived_id
 from judgelake.ingest.batch import Batch, Format, metadata_text
 from judgelake.ingest.formats.table import TableFormat, exactly
 from judgelake.ingest.options import LABEL_ORIGINS, Options
@@ -19,6 +18,7 @@ from judgelake.ingest.reading.problems import BadRow, quoted
 from judgelake.ingest.reading.row import Row, as_text
 from judgelake.ingest.reading.source import Source
 from judgelake.replies.reading import OVERALL, STATUSES
+from judgelake.system.hashing import derived_id
 
 DATASET = "mmrb2"
 TASKS = ("t2i", "edit", "interleaved", "reasoning")

@@ -4,7 +4,6 @@ from dataclasses import replace
 from functools import partial
 
 from judgelake.content import Content
-from judgelake.hashing import derived_id
 from judgelake.ingest.batch import Batch
 from judgelake.ingest.formats import prompted
 from judgelake.ingest.formats.prompted import Side
@@ -13,6 +12,7 @@ from judgelake.ingest.options import LABEL_ORIGINS
 from judgelake.ingest.reading.columns import squeezed
 from judgelake.ingest.reading.problems import BadRow
 from judgelake.ingest.reading.row import Row
+from judgelake.system.hashing import derived_id
 
 _TEXTS = ("response", "answer", "output", "completion", "text", "conversation")
 SIDES = [(f"response_{side}", f"image_{side}", f"video_{side}") for side in "ab"]

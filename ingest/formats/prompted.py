@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Any
 
 from judgelake.content import Content, Turn, flattened, identity, text_content, turns_of
-from judgelake.hashing import derived_id
 from judgelake.ingest.batch import Batch
 from judgelake.ingest.reading.cells import unpacked
 from judgelake.ingest.reading.content import (
@@ -20,6 +19,7 @@ from judgelake.ingest.reading.content import (
 )
 from judgelake.ingest.reading.problems import BadRow
 from judgelake.ingest.reading.row import Row, as_text
+from judgelake.system.hashing import derived_id
 
 # The text, image and video columns of one response.
 Side = tuple[str, str, str]

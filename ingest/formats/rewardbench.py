@@ -3,16 +3,16 @@
 from collections import defaultdict
 from typing import Any
 
-from judgelake.benchmarks import rewardbench_subsets
 from judgelake.content import Content, from_parts
-from judgelake.hashing import derived_id
 from judgelake.ingest.batch import Batch, Format
 from judgelake.ingest.formats.table import TableFormat, exactly
 from judgelake.ingest.options import Options
 from judgelake.ingest.reading.problems import BadFile, BadRow, quoted
 from judgelake.ingest.reading.row import Row, as_text
 from judgelake.ingest.reading.source import Source
+from judgelake.material.benchmarks import rewardbench_subsets
 from judgelake.replies.reading import OVERALL
+from judgelake.system.hashing import derived_id
 
 V1, V2 = "rewardbench", "rewardbench2"
 

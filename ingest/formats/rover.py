@@ -4,7 +4,6 @@ import json
 import re
 from typing import Any
 
-from judgelake.benchmarks import rubric_criteria
 from judgelake.content import Content, text_content
 from judgelake.ingest.batch import Batch, Format
 from judgelake.ingest.formats.generations import generated_image, generated_text, generator
@@ -13,7 +12,8 @@ from judgelake.ingest.options import Options
 from judgelake.ingest.reading.problems import BadRow, quoted
 from judgelake.ingest.reading.row import Row
 from judgelake.ingest.reading.source import Source
-from judgelake.solutions import is_correct
+from judgelake.material.benchmarks import rubric_criteria
+from judgelake.material.solutions import is_correct
 
 IG, TG = "rover-ig", "rover-tg"
 _IG_ID = re.compile(r"(science|culture|humanity|common_sense|logic)_([a-z]+)_\d+")

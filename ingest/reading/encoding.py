@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TextIO
 
 from judgelake.ingest.reading.problems import ALWAYS_EXPANDS_TO, MAX_EXPANSION, MAX_ROW_BYTES, BadFile
-from judgelake.text_files import NOT_TEXT, encoding_of
+from judgelake.system.text_files import NOT_TEXT, encoding_of
 
 _CHUNK = 2**22
 

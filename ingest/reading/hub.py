@@ -4,9 +4,9 @@ import fnmatch
 import re
 from pathlib import Path
 
-from judgelake.environment import keep_quiet
 from judgelake.errors import InputError, JudgelakeError
 from judgelake.ingest.reading.source import SUFFIXES
+from judgelake.system.environment import keep_quiet
 
 # These repositories hold more than the benchmark itself.
 _BENCHMARK_FILES = {

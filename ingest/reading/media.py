@@ -13,11 +13,11 @@ from urllib.parse import unquote, unquote_to_bytes
 
 import PIL.Image
 
-from judgelake import images
 from judgelake.content import Image
 from judgelake.errors import require_extra
 from judgelake.ingest.options import Options
 from judgelake.ingest.reading.problems import BadRow, quoted
+from judgelake.material import images
 
 
 def is_picture(value: Any) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from judgelake.hashing import digest
+from judgelake.system.hashing import digest
 
 if TYPE_CHECKING:
     import PIL.Image
@@ -31,7 +31,7 @@ class Image:
 
     def open(self) -> PIL.Image.Image:
         """The picture as a person sees it: upright, RGB, with transparency on white."""
-        from judgelake.images import upright
+        from judgelake.material.images import upright
 
         return upright(self.data)
 

@@ -10,8 +10,8 @@ from judgelake.errors import InputError, suggest
 from judgelake.judges.config import JudgeConfig
 from judgelake.judges.registry import BUILT_IN, KINDS
 from judgelake.judges.rubric import load_rubric, rubric_file
-from judgelake.strict import Strict, validated
-from judgelake.text_files import read_text
+from judgelake.system.strict import Strict, validated
+from judgelake.system.text_files import read_text
 
 
 class Checks(Strict):

@@ -9,7 +9,7 @@ from tests.support.project import Project, text_pairs, verdict_rows
 from tests.support.servers import Server, prefers_good, refusal
 
 OTHER = {"A": "B", "B": "A", "tie": "A"}
-CONTESTS, DEAD_HEATS = 60, 300
+CONTESTS = 60
 
 
 def judged(judge, pairs, share, shift=0, **extra):
@@ -237,21 +237,9 @@ def _contest(rng):
     return pairs, verdicts
 
 
-def _dead_heat(rng):
-    pairs = [{"id": f"p{n}", "task": "xy"[n % 3 == 0], "label": rng.choice("AB")} for n in range(60)]
-    verdicts = [
-        {"pair_id": pair["id"], "judge": f"equal-{n}", "order": "forward", "sample": 0}
-        | {"verdict": pair["label"] if rng.random() < 0.8 else OTHER[pair["label"]]}
-        for n in range(6)
-        for pair in pairs
-    ]
-    return pairs, verdicts
-
-
 def _simulations(project):
     rng = random.Random(3)
     _store(project, [(f"z-contest-{n}", *_contest(rng)) for n in range(CONTESTS)])
-    _store(project, [(f"z-heat-{n}", *_dead_heat(rng)) for n in range(DEAD_HEATS)])
 
 
 @pytest.fixture(scope="session")

@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from judgelake.images import upright
 from judgelake.judges.rubric import preset_names
+from judgelake.material.images import upright
 from tests.support.project import ROOT, Project, picture
 from tests.support.servers import Server
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
-from judgelake.environment import USER_HOME, make_ray_home
+from judgelake.system.environment import USER_HOME, make_ray_home
 from tests.support.project import BIN, ROOT, free_port, is_listening, wait_until
 
 

@@ -114,7 +114,7 @@ class Project:
 def shared_data(name):
     path = Path(os.environ.get("JUDGELAKE_TEST_DATA", ROOT.parent / "shared" / "data")) / name
     if not path.exists():
-        unavailable(f"the public test data is not at {path}; set JUDGELAKE_TEST_DATA")
+        unavailable(f"the public data {Path(name).parts[0]} is not under JUDGELAKE_TEST_DATA")
     return path
 
 

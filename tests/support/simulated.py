@@ -10,7 +10,6 @@ from scipy import special
 from tests.support.project import Project, picture, text_pairs, verdict_rows
 
 OTHER = {"A": "B", "B": "A"}
-REPLICATIONS = 1500
 HOSTILE = "<script>window.hacked=1</script><img src=x onerror='window.hacked=1'> ![x](http://127.0.0.1:9/x.png) $a"
 FORMULA = "=cmd|' /C calc'!A0"
 
@@ -85,13 +84,9 @@ def _clustered(rng, name, prompts, skills):
     return pairs, verdicts
 
 
-def _replications(world):
-    """Each task is one experiment. Φ((1.5·Φ⁻¹(p) + noise of variance 1.25)) has mean p exactly."""
+def _gap(world):
+    """Φ((1.5·Φ⁻¹(p) + noise of variance 1.25)) has mean p exactly."""
     rng = np.random.default_rng(3)
-    drawn = [_clustered(rng, f"r{number}", 30, {"twin-1": 0.7, "twin-2": 0.7}) for number in range(REPLICATIONS)]
-    world.project.load(
-        "replications", pairs=[p for pairs, _ in drawn for p in pairs], verdicts=[v for _, vs in drawn for v in vs]
-    )
     pairs, verdicts = _clustered(rng, "gap", 2000, {"better": 0.75, "worse": 0.70})
     world.load("gap", pairs=pairs, verdicts=verdicts)
 
@@ -196,7 +191,7 @@ def _edge_cases(world):
 @pytest.fixture(scope="session")
 def simulated(tmp_path_factory):
     world = Simulated(Project(tmp_path_factory.mktemp("simulated")))
-    for add in (_messy, _planted, _replications, _priced, _pools, _crowd, _edge_cases):
+    for add in (_messy, _planted, _gap, _priced, _pools, _crowd, _edge_cases):
         add(world)
     world.project("check", code=1)
     return world

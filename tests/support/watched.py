@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 
 from judgelake import api
-from judgelake.hashing import digest
+from judgelake.system.hashing import digest
 from tests.support.project import Project, text_pairs
 from tests.support.servers import Server, completion
 

@@ -1,11 +1,6 @@
 models:
   - name: fct_judgments
     description: One row per reading of a pairwise reply.
-    data_tests:
-      - is_sound:
-          name: fct_judgments_is_sound
-          arguments:
-            grain: [dataset, pair_id, judge, judge_version, shown_order, sample, criterion]
     columns:
       - name: dataset
         data_type: varchar

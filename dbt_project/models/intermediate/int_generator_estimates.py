@@ -1,6 +1,6 @@
 """Generators' rates and strengths, and the gaps between them: by the labels, by a judge, and by both."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,7 @@ UNSET = {
 }
 
 
-def with_gaps(groups: list[tuple[Columns, Array, Test]]) -> Iterator[Columns]:
+def with_gaps(groups: Sequence[tuple[Columns, Array, Test]]) -> Iterator[Columns]:
     """Each group's generators, with their leads over each other. All the gaps are one family of tests."""
     uppers = [np.triu_indices(len(lead), 1) for _, lead, _ in groups]
     adjusted = holm(

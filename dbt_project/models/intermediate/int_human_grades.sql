@@ -37,8 +37,13 @@ withheld as (
 
 select
     grades.*,
+    responses.task,
+    prompts.cluster_id,
+    prompts.is_held_out,
     grades.human >= settings.human_cut as human_passes,
     coalesce(withheld.is_withheld, false) as is_withheld
 from grades
+inner join responses using (dataset, response_id)
+inner join {{ ref("fct_prompts") }} as prompts using (dataset, prompt_id)
 left join withheld using (dataset, response_id)
 cross join {{ ref("stg_settings") }} as settings

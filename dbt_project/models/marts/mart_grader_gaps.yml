@@ -12,7 +12,7 @@ models:
     columns:
       - {name: dataset, data_type: varchar, description: "The dataset's name."}
       - {name: scope, data_type: varchar, description: "all, held_out, working, or task:NAME. Tasks are pooled."}
-      - {name: criterion, data_type: varchar, description: "What was rated or scored."}
+      - {name: criterion, data_type: varchar, description: "What was rated or scored. Null for the mean over several criteria."}
       - {name: judge_a, data_type: varchar, description: "The first judge, by name."}
       - {name: judge_b, data_type: varchar, description: "The second."}
       - {name: responses, data_type: bigint, description: "The responses that count for both."}
@@ -23,6 +23,7 @@ models:
       - {name: ci_high, data_type: double, description: "The high end of the 95% interval."}
       - {name: p_value, data_type: double, description: "Two-sided, before any correction."}
       - {name: p_adjusted, data_type: double, description: "After Holm's correction."}
-      - {name: is_clear, data_type: boolean, description: "Whether the adjusted p-value is under 0.05."}
+      - {name: is_clear, data_type: boolean, description: "Whether the gap is shown, by the rule that decides who is tied."}
       - {name: is_significant, data_type: boolean, description: "Whether `p_value` is under 0.05, for a comparison that was chosen beforehand."}
       - {name: more_needed, data_type: bigint, description: "More labelled responses that would make a gap of this size clear."}
+      - {name: coverage, data_type: double, description: "Their share of the responses that count for the judge with fewer."}

@@ -7,10 +7,11 @@ import numpy as np
 
 from judgelake.stats import kappa
 from judgelake.stats.basics import ratio, steady
+from judgelake.stats.clusters import Clusters
 from judgelake.stats.ranking import COVERAGE
 from judgelake.stats.shares import mean_share
 from judgelake.warehouse.arrays import Columns, Rows, by_keys, stacked
-from judgelake.warehouse.grades import Grades, criteria_of
+from judgelake.warehouse.grades import CUT_ORIGINS, Grades, criteria_of
 from judgelake.warehouse.standings import standings
 
 
@@ -23,6 +24,7 @@ def rates(grades: Grades) -> Iterator[tuple[str, Any]]:
         "true_fail": ~human & ~judge,
     }
     yield from ((name, (counts & is_in).sum(axis=1)) for name, is_in in cells.items())
+    pooled = Clusters(grades.responses.prompt)
     shares = {
         "true_pass_rate": (judge, human),
         "true_fail_rate": (~judge, ~human),
@@ -31,7 +33,7 @@ def rates(grades: Grades) -> Iterator[tuple[str, Any]]:
         "human_pass_rate": (human, True),
     }
     for name, (is_hit, among) in shares.items():
-        share = mean_share(grades.clusters, is_hit, counts & among)
+        share = mean_share(pooled, is_hit, counts & among)
         yield from {name: share.value, f"{name}_low": share.low, f"{name}_high": share.high}.items()
 
 
@@ -55,12 +57,16 @@ def measured(grades: Grades, compared: Rows | None) -> Columns:
         cost=cost,
         draw=-((cells.counts & (cells.passes == responses.passes)) @ responses.lot),
     )
+    is_single = grades.about["criterion"] is not None
     labelled_pass = found["true_pass"] + found["false_fail"]
     return {
         **grades.about,
         **found,
         **places,
-        **{name: getattr(versions, name) for name in ("judge_version", "is_current", "cut", "cut_origin")},
+        **{name: getattr(versions, name) for name in ("judge_version", "is_current", "is_baseline")},
+        "cut": np.fmax.reduce(cells.cut, axis=1) if is_single else np.nan,
+        "cut_origin": np.array(CUT_ORIGINS, object)[cells.cut_origin.max(axis=1) * is_single],
+        "label_coverage": cells.is_graded.mean(axis=1),
         "judge": versions.display_name,
         "kappa": agreement.value,
         "kappa_low": agreement.low,
@@ -69,9 +75,12 @@ def measured(grades: Grades, compared: Rows | None) -> Columns:
             grades.clusters, responses.human, cells.scaled_score, np.isfinite(cells.scaled_score)
         ).value,
         "auc": np.array(
-            [kappa.auc(scores[own], responses.passes[own]) for scores, own in zip(cells.score, is_usable, strict=True)]
+            [
+                kappa.auc(s[own], responses.passes[own]) if is_single else np.nan
+                for s, own in zip(cells.score, is_usable, strict=True)
+            ]
         ),
-        "responses": cells.counts.sum(axis=1),
+        "responses": np.array([len(np.unique(responses.response[own])) for own in cells.counts]),
         "coverage": grades.coverage,
         "unusable": (cells.is_graded & ~is_usable).sum(axis=1),
         "has_rare_class": np.minimum(labelled_pass, cells.counts.sum(axis=1) - labelled_pass) < 10,
@@ -88,7 +97,7 @@ def default_of(scopes: list[Grades]) -> Grades:
 def model(dbt: Any, session: Any) -> Columns:
     dbt.config(tags="needs_scores")
     compared = by_keys(dbt.ref("mart_grader_gaps"), "dataset", "criterion", "scope")
-    criteria = criteria_of(dbt.ref("int_grades"), dbt.ref("int_versions"))
+    criteria = criteria_of(dbt.ref("int_human_grades"), dbt.ref("int_grades"), dbt.ref("int_versions"))
     return stacked(
         {**measured(grades, compared.get(tuple(grades.about.values()))), "is_default": grades is default_of(scopes)}
         for scopes in criteria

@@ -12,7 +12,7 @@ models:
     columns:
       - {name: dataset, data_type: varchar, description: "The dataset's name."}
       - {name: scope, data_type: varchar, description: "all, held_out, working, or task:NAME. Tasks are pooled."}
-      - {name: criterion, data_type: varchar, description: "What was rated or scored."}
+      - {name: criterion, data_type: varchar, description: "What was rated or scored. Null for the mean over several criteria."}
       - {name: judge, data_type: varchar, description: "The judge's name."}
       - {name: true_pass, data_type: bigint, description: "Both the label and the judge pass it."}
       - {name: false_fail, data_type: bigint, description: "The label passes it, and the judge fails it or is unusable."}
@@ -40,7 +40,7 @@ models:
       - {name: auc, data_type: double, description: "How often a response labelled pass scores above one labelled fail."}
       - {name: cut, data_type: double, description: "The least score that passes. Null for a judge that says pass or fail itself."}
       - {name: cut_origin, data_type: varchar, description: "As in `fct_grades`. With a `chosen` cut, the counts are on the other half of the prompts."}
-      - {name: responses, data_type: bigint, description: "The sum of the four counts."}
+      - {name: responses, data_type: bigint, description: "The responses behind the four counts."}
       - {name: unusable, data_type: bigint, description: "Labelled responses without a usable reply."}
       - {name: has_rare_class, data_type: boolean, description: "Whether under ten of the counted responses are labelled pass, or fail."}
       - {name: rank, data_type: bigint, description: "By kappa on shared responses."}
@@ -59,3 +59,6 @@ models:
       - {name: behind, data_type: double, description: "The leader's lead in kappa, on the responses that count for both."}
       - {name: behind_at_most, data_type: double, description: "The high end of that lead's 95% interval."}
       - {name: more_needed, data_type: bigint, description: "For a tied grader, more labelled responses that would show a gap of this size."}
+      - {name: label_coverage, data_type: double, description: "Its share of all the labelled responses."}
+      - {name: is_baseline, data_type: boolean, description: "Whether it is a built-in rule that reads nothing."}
+      - {name: is_unbeaten_baseline, data_type: boolean, description: "A baseline that the leader is not shown to beat."}

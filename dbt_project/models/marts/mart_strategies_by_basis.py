@@ -70,7 +70,7 @@ def strategies(everyone: pairs.Outcomes, contenders: Rows, sampled: dict[tuple[i
     """All are measured on the same pairs: those that every contender attempted."""
     contenders = taken(contenders, contenders.judge.argsort())
     in_scope = everyone.of_versions(np.isin(everyone.versions.display_name, contenders.judge))
-    outcomes = in_scope.on_pairs((in_scope.n > 0).all(axis=0))
+    outcomes = in_scope.on_pairs(in_scope.n.min(axis=0) > 0)
     if len(set(outcomes.pairs.is_choosing)) < 2:
         return None
     votes, leader = replay.Votes(outcomes, majorities_on(outcomes, sampled)), int(contenders.is_leader.argmax())
@@ -80,7 +80,7 @@ def strategies(everyone: pairs.Outcomes, contenders: Rows, sampled: dict[tuple[i
     names = [contenders.judge[list(way.judges)].tolist() for way in ways]
 
     merit, price = found.accuracy_when_choosing, steady(fixed + found.handover_when_choosing * then, 9)
-    simplicity = (-np.unique(kind, return_inverse=True)[1], k, [len(way.judges) for way in ways])
+    simplicity = (-np.unique(kind, return_inverse=True)[1], k, np.array([len(way.judges) for way in ways]))
     is_chosen = np.arange(len(ways)) == np.lexsort((*simplicity, price, -merit))[0]
     by_price, best_so_far = np.lexsort((*simplicity, -merit, price)), np.empty(len(ways))
     best_so_far[by_price] = np.fmax.accumulate(np.r_[-1, merit[by_price][:-1]])

@@ -2,7 +2,7 @@
 
 with current_versions as (
     select * from {{ ref("mart_grader_standings") }}
-    where is_current
+    where is_current and criterion is not null
 )
 
 select

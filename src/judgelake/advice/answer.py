@@ -1,18 +1,16 @@
 """The one answer behind the front page, the report, the end of a run and `judgelake answer`."""
 
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from judgelake.advice import costs, generators, graders, grounds, next_steps, unlabelled, verdict, watching, weaknesses
-from judgelake.advice.case import Case, names
-from judgelake.tables import printable
+from judgelake.advice import costs, generators, grounds, next_steps, unlabelled, verdict, weaknesses
+from judgelake.advice.case import USUAL_MARGIN, Case, case_of, names
 from judgelake.warehouse.marts import Marts
+from judgelake.wording.tables import printable
 
-USUAL_MARGIN = 2.0
 LEAD, FAILED = "How sure", "Checks that failed"
-DISPUTED = "Where the judges disagree"
 
 
 @dataclass(frozen=True)
@@ -65,92 +63,45 @@ def _bullet(line: str) -> str:
 
 
 def answer_for(
-    marts: Marts, scope: str | None = None, basis: str | None = None, margin: float = USUAL_MARGIN
+    marts: Marts,
+    scope: str | None = None,
+    basis: str | None = None,
+    margin: float = USUAL_MARGIN,
+    criterion: str | None = None,
 ) -> Answer:
     """`margin` is the accuracy, in points, that the reader would give up to pay less."""
-    warnings = tuple(finding.check for finding in marts.findings or ())
-    failures = [f"{f.summary} {'; '.join(f.rows[:3])}." for f in marts.findings or () if f.severity == "failure"]
-    decision = marts.decision(scope, basis)
-    if decision is None:
-        graded = graders.field_of(marts, None if scope == "all" else scope and scope.removeprefix("task:"))
-        return _of_graders(marts, graded, warnings, failures) if graded else _before_labels(marts, warnings, failures)
-
-    case = Case(marts, decision, margin / 100)
-    pick, cheapest = case.pick, case.cheapest
-    about_the_pick = pick and {
-        "Tied with it": list(verdict.ties(case)),
-        "Cost": list(costs.sentences(case)),
-        f"Where {pick.judge} fails": [*weaknesses.sentences(case), *_watched(marts, pick)],
+    case, findings = case_of(marts, scope, basis, margin, criterion), marts.findings or ()
+    sections = {
+        LEAD: verdict.reasons(case) if case else unlabelled.disputed(marts),
+        FAILED: [f"{f.summary} {'; '.join(f.rows[:3])}." for f in findings if f.severity == "failure"],
+        **dict(_about_the_judges(case) if case else unlabelled.about_the_judges(marts)),
+        "Generators": generators.sentences(marts),
+        "What it rests on": grounds.sentences(case) if case else (),
+        next_steps.TITLE: next_steps.sentences(case) if case else next_steps.before_any_result(marts),
     }
     return Answer(
         marts.dataset,
-        verdict.headline(case),
-        pick=pick and pick.judge,
-        tied=tuple(names(case.tied)),
-        cheapest=cheapest and cheapest.judge,
-        scope=decision.scope,
-        basis=decision.basis,
-        chance=float(decision.chance),
-        pairs=int(decision.pairs),
-        warnings=warnings,
-        sections=_filled(
-            {
-                LEAD: list(verdict.reasons(case)),
-                FAILED: failures,
-                **(about_the_pick or {}),
-                "Versions": list(grounds.versions(case)),
-                DISPUTED: list(unlabelled.disputed(marts)),
-                "Generators": list(generators.sentences(marts)),
-                "For comparison": list(grounds.yardsticks(case)),
-                "What it rests on": list(grounds.sentences(case)),
-                next_steps.TITLE: list(next_steps.sentences(case)),
-            }
-        ),
+        verdict.headline(case) if case else unlabelled.headline(marts),
+        warnings=tuple(finding.check for finding in findings),
+        sections={title: said for title, lines in sections.items() if (said := tuple(lines))},
+        **(_decided(case) if case else {}),
     )
 
 
-def _watched(marts: Marts, pick: Any) -> list[str]:
-    about = (marts, pick.judge, pick.judge_version)
-    return [*watching.probe_sentences(*about), *watching.drift_sentences(*about)]
+def _about_the_judges(case: Case) -> Iterator[tuple[str, Iterable[str]]]:
+    if pick := case.pick:
+        yield "Too close to call", verdict.ties(case)
+        yield "Cost", costs.sentences(case)
+        yield f"Where {pick.judge} fails", weaknesses.sentences(case)
+    yield "Versions", grounds.versions(case)
+    yield "Where the judges disagree", unlabelled.disputed(case.marts)
+    yield "For comparison", grounds.yardsticks(case)
 
 
-def _of_graders(marts: Marts, graded: graders.Field, warnings: tuple[str, ...], failures: list[str]) -> Answer:
-    pick = graded.pick
-    sections = {
-        LEAD: list(graders.reasons(graded)),
-        FAILED: failures,
-        "Tied with it": list(graders.ties(graded)),
-        **({f"Where {pick.judge} fails": [*graders.mistakes(pick), *_watched(marts, pick)]} if pick else {}),
-        "Cost": list(costs.of_graders([pick, *graded.tied])) if pick else [],
-        DISPUTED: list(unlabelled.disputed(marts)),
-        "Generators": list(generators.sentences(marts)),
-        "What it rests on": list(graders.grounds(graded)),
-        next_steps.TITLE: list(next_steps.for_graders(marts, graded)),
-    }
-    return Answer(
-        marts.dataset,
-        graders.headline(graded),
-        pick=pick and pick.judge,
-        tied=tuple(names(graded.tied)),
-        cheapest=pick and costs.cheapest_grader([pick, *graded.tied]),
-        scope=f"task:{graded.task}" if graded.task else "all",
-        warnings=warnings,
-        sections=_filled(sections),
-    )
-
-
-def _before_labels(marts: Marts, warnings: tuple[str, ...], failures: list[str]) -> Answer:
-    judges = unlabelled.judges_of(marts)
-    sections = {
-        LEAD: list(unlabelled.disputed(marts)),
-        FAILED: failures,
-        "How the judges agree": list(unlabelled.agreement(marts)),
-        **{f"About {judge}": list(unlabelled.about(marts, judge)) for judge in judges[: unlabelled.SHOWN]},
-        "Generators": list(generators.sentences(marts)),
-        next_steps.TITLE: list(next_steps.before_any_result(marts)),
-    }
-    return Answer(marts.dataset, unlabelled.headline(marts), warnings=warnings, sections=_filled(sections))
-
-
-def _filled(sections: dict[str, list[str]]) -> Mapping[str, tuple[str, ...]]:
-    return {title: tuple(lines) for title, lines in sections.items() if lines}
+def _decided(case: Case) -> dict[str, Any]:
+    pick, cheapest = (row and row.judge for row in (case.pick, case.cheapest))
+    found = {"pick": pick, "tied": tuple(names(case.tied)), "cheapest": cheapest, "scope": case.scope}
+    if case.is_of_pairs:
+        decision = case.decision
+        found |= {"basis": decision.basis, "chance": float(decision.chance), "pairs": int(decision.pairs)}
+    return found

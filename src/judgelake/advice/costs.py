@@ -4,8 +4,9 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from judgelake.advice.case import Case, gap, names
-from judgelake.figures import dollars, is_known, listed, percent
+from judgelake.advice.case import Case, names
+from judgelake.advice.verdict import possible_loss
+from judgelake.wording.figures import dollars, is_known, listed, percent
 
 # Keeps a figure that is exactly on the margin within it.
 _SLACK = 1e-9
@@ -13,39 +14,33 @@ _SLACK = 1e-9
 
 def sentences(case: Case) -> Iterator[str]:
     pick = case.pick
-    if pick.cost_per_1000_pairs == 0:
+    if pick.cost == 0:
         yield f"The calls of {pick.judge} are not billed."
-    elif is_known(pick.cost_per_1000_pairs):
-        yield f"{pick.judge} costs {dollars(pick.cost_per_1000_pairs)} per 1,000 pairs, asked in both orders."
+    elif is_known(pick.cost):
+        yield f"{pick.judge} costs {_price(case, pick)}{', asked in both orders' * case.is_of_pairs}."
     yield from _cheaper_judges(case)
-    if unpriced := [row for row in (pick, *case.tied) if not is_known(row.cost_per_1000_pairs)]:
+    if unpriced := [row for row in (pick, *case.tied) if not is_known(row.cost)]:
         yield f"No price is known for {listed(names(unpriced))}."
-    yield from strategies(case)
+    if case.is_of_pairs:
+        yield from strategies(case)
 
 
 def _cheaper_judges(case: Case) -> Iterator[str]:
-    cheapest = case.cheapest
-    if cheapest and not cheapest.is_pick:
-        yield f"The cheapest of the tied judges is {cheapest.judge}, at {_price_and_loss(cheapest)}"
-    elif cheapest and case.tied:
-        yield "No judge tied with it is known to be cheaper."
-    if cheapest is None:
+    if not (cheapest := case.cheapest):
         return
-    near = [
-        row
-        for row in case.contenders
-        if row.behind <= case.margin + _SLACK
-        and row.is_above_chance
-        and row.cost_per_1000_pairs < cheapest.cost_per_1000_pairs
-    ]
-    if near:
-        row = min(near, key=lambda row: row.cost_per_1000_pairs)
-        yield f"{row.judge} is within {100 * case.margin:g} points, though measurably worse, at {_price_and_loss(row)}"
+    if not cheapest.is_pick:
+        price = f"{_price(case, cheapest)}.{possible_loss(case, cheapest)}"
+        yield f"The cheapest of the close judges is {cheapest.judge}, at {price}"
+    elif case.tied:
+        yield "None of the close judges is known to be cheaper."
+    near = [row for row in case.contenders if row.behind <= case.margin + _SLACK and row.is_above_chance]
+    if row := min((row for row in near if row.cost < cheapest.cost), key=lambda row: row.cost, default=None):
+        price = f"{_price(case, row)}.{possible_loss(case, row)}"
+        yield f"{row.judge} is within {100 * case.margin:g} points, though measurably worse, at {price}"
 
 
-def _price_and_loss(row: Any) -> str:
-    loss = f" It could really be up to {gap(row.behind_at_most)} worse." if is_known(row.behind_at_most) else ""
-    return f"{dollars(row.cost_per_1000_pairs)} per 1,000 pairs.{loss}"
+def _price(case: Case, row: Any) -> str:
+    return f"{dollars(row.cost)} per 1,000 {case.measure.item}s"
 
 
 def strategies(case: Case) -> Iterator[str]:
@@ -65,7 +60,7 @@ def strategies(case: Case) -> Iterator[str]:
         opening = f"Cheapest within {100 * case.margin:g} points" if row is cheaper[0] else "This too only saves money"
         is_same_judge = list(row.judges) == [row.leader] and row.kind == "one_call"
         is_bounded = is_known(row.lead_at_least) and row.lead_at_least < 0 and not is_same_judge
-        loss = f" It could really be up to {gap(row.lead_at_least)} worse." if is_bounded else ""
+        loss = f" It could really be up to {case.measure.gap(row.lead_at_least)} worse." if is_bounded else ""
         yield f"{opening}: {_described(row)}. {_on_held_out_half(row)}{loss} {_how_to_run(case, row)}"
 
 
@@ -117,17 +112,3 @@ def _how_to_run(case: Case, row: Any) -> str:
     imported = [each.judge for each in case.standings if each.judge in row.judges and each.judge_version == "imported"]
     condition = f", with {listed(imported)} described in judgelake.toml" if imported else ""
     return f"In Python{condition}: `{python_line(row)}`"
-
-
-def cheapest_grader(rows: list[Any]) -> str | None:
-    """Of a pick and those tied with it, as rows of mart_grader_agreement."""
-    priced = [row for row in rows if is_known(row.cost_per_1000_responses)] or (rows if len(rows) == 1 else [])
-    return str(min(priced, key=lambda row: row.cost_per_1000_responses).judge) if priced else None
-
-
-def of_graders(rows: list[Any]) -> Iterator[str]:
-    if priced := [row for row in rows if is_known(row.cost_per_1000_responses)]:
-        prices = [f"{row.judge} {dollars(row.cost_per_1000_responses)}" for row in priced]
-        yield f"Per 1,000 responses: {listed(prices)}."
-    if unpriced := [row for row in rows if not is_known(row.cost_per_1000_responses)]:
-        yield f"No price is known for {listed(names(unpriced))}."

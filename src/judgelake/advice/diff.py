@@ -7,9 +7,9 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from judgelake.errors import InputError
-from judgelake.figures import counted, interval, is_known, listed, percent, points
-from judgelake.tables import printable
 from judgelake.warehouse.marts import Marts
+from judgelake.wording.figures import counted, interval, is_known, listed, percent, points
+from judgelake.wording.tables import printable
 
 SHOWN = 20
 # These are shown as part of the prompt.

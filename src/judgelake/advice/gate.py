@@ -1,16 +1,16 @@
 """Conditions on a judge that a team's CI can hold it to. What cannot be measured does not pass."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from judgelake.advice.case import ACCURACY, KAPPA, Case
 from judgelake.errors import InputError, suggest
-from judgelake.figures import counted, interval, is_known, listed, percent, points
-from judgelake.tables import printable
+from judgelake.stats.ranking import COVERAGE
 from judgelake.warehouse.marts import Marts
 from judgelake.warehouse.versions import PREVIOUS, display_name
-
-SHARED = 0.95
+from judgelake.wording.figures import counted, is_known, listed, percent
+from judgelake.wording.tables import printable
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class Condition:
     ci_low: float | None = None
     ci_high: float | None = None
     pairs: int | None = None
+    criterion: str | None = None
 
 
 @dataclass(frozen=True)
@@ -52,43 +53,39 @@ class Gate:
 
 @dataclass(frozen=True)
 class Demands:
-    """`min_accuracy` is a share, and `max_drop` is in points."""
+    """`least` has the lowest value allowed, by the name of a figure. `max_drop` is in points."""
 
-    min_accuracy: float | None = None
+    least: Mapping[str, float]
     against: Sequence[str] = ()
     max_drop: float | None = None
 
 
-def gate_for(marts: Marts, judge: str, task: str | None, basis: str, demands: Demands) -> Gate:
-    check_known(marts, judge)
+def gate_for(marts: Marts, judge: str, task: str | None, basis: str, criterion: str | None, demands: Demands) -> Gate:
+    if judge not in (known := set(marts.warehouse.sql("select judge from dim_judges")["judge"])):
+        raise InputError(f'there is no judge "{judge}". {suggest(judge, known)}')
     if task and task not in (tasks := set(marts.mart("mart_datasets")["task"])):
         raise InputError(f'there is no task "{task}". {suggest(task, tasks)}')
     rivals = [_rival(marts, judge, name) for name in demands.against]
-    scopes = marts.scopes(basis)
-    scope = f"task:{task}" if task else "main" if "main" in scopes else "all"
-    standings = marts.standings(scope, basis)
-    row = next(standings[standings["judge"] == judge].itertuples(), None)
-
-    conditions = list(_obstacles(marts, judge, row))
-    if not conditions:
-        if demands.min_accuracy is not None:
-            conditions.append(_accurate_enough(row, demands.min_accuracy))
-        conditions += [_not_worse(marts, row, rival, demands.max_drop) for rival in rivals]
-    warnings = {}
-    if scope == "main":
-        small = listed(list(marts.decision(scope, basis).small_tasks))
-        warnings["small_task"] = f"left out, for having under 10 prompts beside a far larger task: {small}."
-    if row is not None and str(row.set_aside) == "one_order":
-        warnings["missing_order"] = (
-            "judged in one order on labels that are mostly on one side, so position can pass for skill."
-        )
-    return Gate(marts.dataset, judge, scope, basis, tuple(conditions), warnings)
+    is_graded = criterion in marts.criteria or (bool(marts.criteria) and not marts.bases)
+    is_of_pairs = "accuracy" in demands.least if demands.least else not is_graded
+    scope = f"task:{task}" if task else "main" if is_of_pairs and "main" in marts.scopes(basis) else "all"
+    if is_of_pairs:
+        cases = [Case(marts, ACCURACY, {"scope": scope, "basis": basis})]
+    else:
+        cases = [Case(marts, KAPPA, {"scope": scope, "criterion": name}) for name in _criteria(marts, judge, criterion)]
+    conditions = [*_broken_version(marts, judge)] or [
+        condition for case in cases for condition in _conditions(case, judge, rivals, demands)
+    ]
+    warnings = dict(warning for case in cases for warning in _warnings(case, judge))
+    return Gate(marts.dataset, judge, scope, cases[0].where.get("basis"), tuple(conditions), warnings)
 
 
-def check_known(marts: Marts, judge: str) -> None:
-    known = set(marts.warehouse.sql("select judge from dim_judges")["judge"])
-    if judge not in known:
-        raise InputError(f'there is no judge "{judge}". {suggest(judge, known)}')
+def _criteria(marts: Marts, judge: str, named: str | None) -> list[str]:
+    """The one that is named, or else all that the judge grades and that have labels."""
+    if named not in (None, *marts.criteria):
+        raise InputError(f'no judge is measured on the criterion "{named}". {suggest(named or "", marts.criteria)}')
+    own = marts.mart("mart_grader_standings", "criterion", judge=judge, scope="all")["criterion"].dropna()
+    return [named] if named else list(own) or marts.criteria or ["overall"]
 
 
 def _rival(marts: Marts, judge: str, rival: str) -> str:
@@ -98,57 +95,72 @@ def _rival(marts: Marts, judge: str, rival: str) -> str:
     return name
 
 
-def broken_version(marts: Marts, judge: str) -> Iterator[Condition]:
+def _broken_version(marts: Marts, judge: str) -> Iterator[Condition]:
     """Otherwise a change that breaks the judge altogether would pass on the old version's figures."""
     for failed in marts.mart("dim_dataset_judges", judge=judge, is_latest=True, is_current=False).itertuples():
-        reason = f"the version run last, {failed.display_name}, has no usable reading. "
-        reason += "Mend its settings or go back to the old ones, and run `judgelake judge`."
+        reason = f"the version run last, {failed.display_name}, has no usable reply. "
+        reason += "Mend its settings or go back to the old ones, and run it again."
         yield Condition("latest_version", False, reason)
 
 
-def _obstacles(marts: Marts, judge: str, row: Any) -> Iterator[Condition]:
-    yield from broken_version(marts, judge)
-    if row is None or not is_known(row.rank):
-        coverage = 0.0 if row is None else float(row.coverage)
-        reason = (
-            f"{judge} covers {percent(coverage)} of the labelled pairs, and needs 95% of each task, in each order that "
-            "it was asked. Judge the rest, or give --task."
-        )
-        yield Condition("coverage", False, reason, value=coverage)
+def _conditions(case: Case, judge: str, rivals: Sequence[str], demands: Demands) -> Iterator[Condition]:
+    row, criterion = case.row_of(judge), case.where.get("criterion")
+    conditions = list(_uncovered(case, judge, row)) or [
+        *(_at_least(row, name, least) for name, least in demands.least.items()),
+        *(_not_worse(case, judge, rival, demands.max_drop) for rival in rivals),
+    ]
+    is_named = criterion is not None and case.marts.criteria not in ([], ["overall"])
+    for each in conditions:
+        yield replace(each, reason=f"on {criterion}, " * is_named + each.reason, criterion=criterion)
 
 
-def _accurate_enough(row: Any, least: float) -> Condition:
-    reason = (
-        f"{row.judge} is {percent(row.accuracy)} ({interval(row.ci_low, row.ci_high)}) accurate; "
-        f"the least allowed is {percent(least)}."
-    )
-    low, high = (float(end) if is_known(end) else None for end in (row.ci_low, row.ci_high))
-    return Condition("min_accuracy", bool(row.accuracy >= least), reason, None, row.accuracy, low, high, int(row.pairs))
+def _uncovered(case: Case, judge: str, row: Any) -> Iterator[Condition]:
+    coverage = 0.0 if row is None else float(row.coverage if case.is_of_pairs else row.label_coverage)
+    if row is None or (not is_known(row.rank) if case.is_of_pairs else coverage < COVERAGE):
+        where = " of each task, in each order that it was asked" * case.is_of_pairs
+        reason = f"{judge} covers {percent(coverage)} of the labelled {case.measure.item}s, and needs 95%{where}."
+        yield Condition("coverage", False, f"{reason} Judge the rest, or give --task.", value=coverage)
 
 
-def _not_worse(marts: Marts, own: Any, rival: str, max_drop: float | None) -> Condition:
+def _warnings(case: Case, judge: str) -> Iterator[tuple[str, str]]:
+    row = case.row_of(judge)
+    if case.scope == "main":
+        small = listed(list(case.decision.small_tasks))
+        yield "small_task", f"left out, for having under 10 prompts beside a far larger task: {small}."
+    if row is not None and str(row.set_aside) == "one_order":
+        yield "missing_order", "judged in one order on labels mostly on one side, so position can pass for skill."
+    if getattr(row, "has_rare_class", False):
+        yield "rare_class", "under ten responses are labelled pass, or fail."
+
+
+def _at_least(row: Any, name: str, least: float) -> Condition:
+    columns = ("value", "low", "high") if name == "accuracy" else (name, f"{name}_low", f"{name}_high")
+    value, low, high = (float(found) if is_known(found := getattr(row, column)) else None for column in columns)
+    about = f"the {name.replace('true_', 'true-').replace('_', ' ')} of {row.judge}"
+    if value is None:
+        return Condition(f"min_{name}", False, f"{about} cannot be measured: the labels need both pass and fail.")
+    written = "{:.3f}".format if name == "kappa" else percent
+    bounds = "" if low is None else f" ({written(low)} to {written(high)})"
+    reason = f"{about} is {written(value)}{bounds}; the least allowed is {written(least)}."
+    pairs = int(row.items) if name == "accuracy" else None
+    return Condition(f"min_{name}", value >= least, reason, None, value, low, high, pairs)
+
+
+def _not_worse(case: Case, judge: str, rival: str, max_drop: float | None) -> Condition:
     """The comparison was chosen beforehand, so its own p-value applies, not the one adjusted for all pairs."""
-    judge, name = own.judge, "against" if max_drop is None else "max_drop"
-    first, second = sorted((judge, rival))
-    found = marts.mart("mart_comparison_by_basis", scope=own.scope, basis=own.basis, judge_a=first, judge_b=second)
-    row = next(found.itertuples(), None)
-    if row is None or row.coverage < SHARED:
-        share = percent(0 if row is None else row.coverage)
-        return Condition(name, False, f"{judge} and {rival} share {share} of the pairs, and must share 95%.", rival)
-    if not is_known(row.ci_low):
+    name, lead, measure = "against" if max_drop is None else "max_drop", case.lead(judge, rival), case.measure
+    if lead is None or lead.coverage < COVERAGE:
+        share = f"{percent(lead.coverage if lead else 0)} of the {measure.item}s"
+        return Condition(name, False, f"{judge} and {rival} share {share}, and must share 95%.", rival)
+    if lead.low is None:
         return Condition(name, False, f"{judge} and {rival} share too few prompts for an interval.", rival)
-
-    sign = 1 if first == judge else -1
-    lead, (low, high) = sign * row.difference + 0.0, sorted((sign * row.ci_low, sign * row.ci_high))
     if max_drop is None:
-        passed = not (lead < 0 and row.is_significant)
+        passed = not (lead.value < 0 and lead.is_significant)
         finding = f"{judge} is {'not ' if passed else ''}significantly worse than {rival}"
     else:
-        passed = 100 * low >= -max_drop
-        finding = (
-            f"a loss of over {max_drop:g} points against {rival} is {'' if passed else 'not '}ruled out for {judge}"
-        )
-    figures = (
-        f"{points(lead)} points ({interval(low, high, '')}; p = {row.p_value:.3g}) on {counted(row.pairs, 'pair')}"
-    )
-    return Condition(name, passed, f"{finding}: {figures}.", rival, lead, low, high, int(row.pairs))
+        passed = 100 * lead.low >= -max_drop
+        loss = f"{max_drop:g} points" if case.is_of_pairs else measure.gap(max_drop / 100)
+        finding = f"a loss of over {loss} against {rival} is {'' if passed else 'not '}ruled out for {judge}"
+    figures = f"its lead is {measure.number(lead.value, '+')}{measure.interval(lead.low, lead.high)}"
+    reason = f"{finding}: {figures}, on {counted(lead.items, measure.item)} (p = {lead.p_value:.3g})."
+    return Condition(name, passed, reason, rival, lead.value, lead.low, lead.high, lead.items)

@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from judgelake.figures import counted, interval, is_known, listed, percent
 from judgelake.warehouse.marts import Marts
+from judgelake.wording.figures import counted, interval, is_known, listed, percent
 
 SHOWN = 4
 _CONTESTS = """

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from judgelake.advice.case import Case, gap, names
-from judgelake.figures import counted, interval, is_known, listed, percent, points
+from judgelake.advice.case import Case, Lead, names
 from judgelake.warehouse.marts import BASIS_MEANINGS
+from judgelake.wording.figures import counted, interval, is_known, listed, percent, points
 
 _ORIGINS = {
     "human": "made by people",
@@ -12,9 +12,9 @@ _ORIGINS = {
     "model": "model-labelled, so accuracy on them is agreement with that model",
     "unspecified": "of unstated origin",
 }
-_WHICH_PAIRS = {
+_WHICH = {
     "common": ": those that all the judges attempted",
-    "held_out": ": the held-out ones, which `diff` and the pair viewer never show",
+    "held_out": ": the held-out ones, which `diff` and the pages never show",
     "working": ": all but the held-out ones",
 }
 _SET_ASIDE = {
@@ -22,10 +22,39 @@ _SET_ASIDE = {
     "missing_order": "Not ranked, for having under 95% of one of the two orders",
     "fails_check": "Not recommended, for too many unusable replies or errors",
     "one_order": "Not recommended, for being judged in one order on labels that are mostly on one side",
+    "too_few_responses": "Not ranked, for having graded under 95% of the labelled responses",
+    "one_class": "Not ranked, since it and the labels have only passes, or only fails",
+}
+CUTS = {
+    "chosen": "That cut was chosen on one half of the prompts, and the figures are from the other.",
+    "given": "That cut is from the settings.",
+    "middle": "That is the middle of its scale, since there are too few labels to choose a cut.",
 }
 
 
 def sentences(case: Case) -> Iterator[str]:
+    yield from _of_pairs(case) if case.is_of_pairs else _of_responses(case)
+    if case.scope != "held_out" and case.on(scope="held_out").standings:
+        yield "This is not on the held-out prompts alone, so edits to a judge's prompt may have raised its figure."
+    for reason, sentence in _SET_ASIDE.items():
+        if judges := case.set_aside(reason):
+            yield f"{sentence}: {listed(names(judges))}."
+
+
+def _of_responses(case: Case) -> Iterator[str]:
+    row = case.leader or case.standings[0]
+    if case.where["criterion"] not in (None, "overall"):
+        yield f"The criterion is {case.where['criterion']}."
+    if is_known(row.cut):
+        yield f"{row.judge} passes a response that scores {row.cut:.6g} or more. {CUTS[row.cut_origin]}"
+    yield (
+        f"{row.true_pass + row.false_fail:,} labels say pass, and {row.true_fail + row.false_pass:,} fail"
+        f"{_WHICH.get(case.scope, '')}.{' With under ten of one kind, the figures are rough.' * row.has_rare_class}"
+    )
+    yield "If they were chosen to balance pass and fail, the two rates carry over to other data, but not kappa."
+
+
+def _of_pairs(case: Case) -> Iterator[str]:
     yield from _pairs(case)
     yield from _left_out(case)
     yield BASIS_MEANINGS[case.decision.basis]
@@ -34,9 +63,6 @@ def sentences(case: Case) -> Iterator[str]:
         is_measured = leader is not None and is_known(leader.ties_found)
         found = f" {leader.judge} says tie on {percent(leader.ties_found)} of those." if is_measured else ""
         yield f"{percent(share)} of the labels are ties.{found}"
-    for reason, sentence in _SET_ASIDE.items():
-        if judges := case.set_aside(reason):
-            yield f"{sentence}: {listed(names(judges))}."
 
 
 def _pairs(case: Case) -> Iterator[str]:
@@ -44,7 +70,7 @@ def _pairs(case: Case) -> Iterator[str]:
     kind = "pair with a winner" if decision.basis == "decisive" and decision.tie_share else "labelled pair"
     kind = kind if decision.all_pairs == 1 else kind.replace("pair", "pairs")
     of_all = f" of {decision.all_pairs:,}" if decision.pairs < decision.all_pairs else ""
-    which = _WHICH_PAIRS.get(decision.scope, "")
+    which = _WHICH.get(decision.scope, "")
     averaged = " Each task counts equally." if len(tasks) > 1 else ""
     source = f"{counted(decision.prompts, 'prompt')} in {listed(tasks, 10)}"
     yield f"{decision.pairs:,}{of_all} {kind}, from {source}{which}.{averaged}"
@@ -64,8 +90,6 @@ def _left_out(case: Case) -> Iterator[str]:
         yield f"This includes {listed(small)}, with under 10 prompts, which can swing the mean."
     elif (small := [task for task in small if task not in case.tasks]) and not decision.scope.startswith("task:"):
         yield f"Left out, for having under 10 prompts beside a far larger task: {listed(small)}."
-    if decision.scope != "held_out" and "held_out" in case.marts.scopes(decision.basis):
-        yield "This is not on the held-out prompts alone, so edits to a judge's prompt may have flattered it."
     if decision.scope != "shared":
         return
     wider = case.marts.decision("main" if len(decision.small_tasks) else "all", decision.basis)
@@ -76,30 +100,43 @@ def _left_out(case: Case) -> Iterator[str]:
         yield f"If you need {pronoun} too, the best of the judges that cover every task is {wider.pick}."
 
 
+def better_before(case: Case, judge: str) -> Iterator[tuple[str, Lead]]:
+    """The version before is held to the test that `diff` makes. Older ones are many, so they need a clearer lead."""
+    for row in case.marts.mart("dim_dataset_judges", "versions_ago", judge=judge, is_current=False).itertuples():
+        for scope in dict.fromkeys([case.scope, "working"]):
+            lead = case.on(scope=scope).lead(row.display_name, judge)
+            if lead and lead.value > 0 and lead.is_significant and (row.versions_ago == 1 or lead.is_clear):
+                yield row.display_name, lead
+                break
+
+
 def versions(case: Case) -> Iterator[str]:
-    for row in case.on_scope("mart_version_changes", "judge, versions_ago").itertuples():
-        if row.was_better:
+    for judge in case.marts.mart("dim_dataset_judges", "judge", versions_ago=1)["judge"]:
+        for earlier, lead in better_before(case, judge):
             yield (
-                f"An earlier version was better: {row.earlier_version} is {gap(row.change)} ahead of {row.judge}, "
-                f"on the {counted(row.shared_pairs, 'pair')} that both attempted. Its calls are saved, so going "
-                "back to its settings costs nothing."
+                f"An earlier version was better: {earlier} is {case.measure.gap(lead.value)} ahead of {judge}, on the "
+                f"{counted(lead.items, case.measure.item)} that both attempted. Its calls are saved, so going back "
+                "to its settings costs nothing."
             )
-        if row.covers_less and row.versions_ago == 1:
-            yield (
-                f"The current version of {row.judge} has covered less than the one before it: "
-                f"{counted(row.pairs_now, 'labelled pair')}, against {row.pairs_before:,} for {row.earlier_version}."
-            )
+    changes = (
+        case.on_scope("mart_version_changes", "judge", versions_ago=1, covers_less=True) if case.is_of_pairs else None
+    )
+    for row in () if changes is None else changes.itertuples():
+        yield (
+            f"The current version of {row.judge} has covered less than the one before it: "
+            f"{counted(row.pairs_now, 'labelled pair')}, against {row.pairs_before:,} for {row.earlier_version}."
+        )
     for row in case.marts.mart("dim_dataset_judges", is_latest=True, is_current=False).itertuples():
         yield (
-            f"The version of {row.judge} that was run last, {row.display_name}, has no usable reading, "
+            f"The version of {row.judge} that was run last, {row.display_name}, has no usable reply, "
             "so these figures are for the version before it."
         )
 
 
 def yardsticks(case: Case) -> Iterator[str]:
     if baselines := case.set_aside("baseline"):
-        yield f"Baselines, which read nothing: {listed([f'{r.judge} {percent(r.accuracy)}' for r in baselines])}."
-    if case.leader is None:
+        yield f"Baselines, which read nothing: {listed([f'{r.judge} {percent(r.value)}' for r in baselines])}."
+    if case.leader is None or not case.is_of_pairs:
         return
     for row in case.in_tasks("mart_judge_rater_agreement", "task", judge=case.leader.judge).head(4).itertuples():
         bounds = f" (95% interval {interval(row.ci_low, row.ci_high, '')})" if is_known(row.ci_low) else ""

@@ -1,20 +1,21 @@
 """What can be said of judges before any label exists, or with labels only where they disagree."""
 
-import shlex
 from collections.abc import Iterator
 from typing import Any
 
 from judgelake.advice import watching
-from judgelake.figures import counted, dollars, interval, is_known, listed, percent
 from judgelake.warehouse.marts import Marts
+from judgelake.wording.figures import counted, dollars, interval, is_known, listed, percent
 
 SHOWN = 6
 USUAL_DISPUTED = 60
 
 
-def judges_of(marts: Marts) -> list[str]:
+def about_the_judges(marts: Marts) -> Iterator[tuple[str, Iterator[str]]]:
     current = marts.mart("dim_dataset_judges", "judge", is_current=True, is_baseline=False)
-    return list(dict.fromkeys([*current["judge"], *marts.mart("mart_probes", "judge")["judge"]]))
+    yield "How the judges agree", agreement(marts)
+    for judge in list(dict.fromkeys([*current["judge"], *marts.mart("mart_probes", "judge")["judge"]]))[:SHOWN]:
+        yield f"About {judge}", about(marts, judge)
 
 
 def agreement(marts: Marts) -> Iterator[str]:
@@ -82,27 +83,22 @@ def disputed(marts: Marts) -> Iterator[str]:
 
 def next_steps(marts: Marts) -> Iterator[str]:
     """The last is the command that would settle the choice."""
-    dataset = ["--dataset", marts.dataset]
     judges = list(marts.mart("dim_dataset_judges", "judge", is_current=True, is_baseline=False)["judge"])
     probed = set(marts.mart("mart_probes")["judge"])
     own = marts.mart("dim_dataset_judges", "judge", is_current=True, is_baseline=False).query(
         "judge_version != 'imported'"
     )
     if untried := [judge for judge in own["judge"] if judge not in probed]:
-        yield f"Try to fool them, which needs no labels: `{_command('probe', *dataset, '--judge', *untried)}`."
+        yield f"Try to fool them, which needs no labels: {marts.command('probe', '--judge', *untried)}."
     for draw in marts.mart("mart_draws", is_latest=True, is_complete=False).head(1).itertuples():
         yield (
             f"{draw.labelled:,} of the {draw.drawn:,} {draw.subject} drawn have a label. "
-            f"Label the rest: `{_command('annotate', *dataset)}`."
+            f"Label the rest: {marts.command('annotate')}."
         )
         return
     disputes = marts.mart("mart_judge_agreement")["disputed_pairs"].sum()
     if 2 <= len(judges) <= 4 and disputes and not _leads(marts):
         flags = ["--count", str(USUAL_DISPUTED), "--where-disagree", *judges]
-        yield f"To settle the choice, label where they disagree: `{_command('sample', *dataset, *flags)}`."
+        yield f"To settle the choice, label where they disagree: {marts.command('sample', *flags)}."
     else:
-        yield f"To measure accuracy, label a random sample: `{_command('sample', *dataset, '--count', '100')}`."
-
-
-def _command(*words: str) -> str:
-    return shlex.join(["judgelake", *words])
+        yield f"To measure accuracy, label a random sample: {marts.command('sample', '--count', '100')}."

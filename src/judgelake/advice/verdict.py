@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-from judgelake.advice.case import Case, gap, names
-from judgelake.figures import counted, is_known, listed, measured, percent
+from judgelake.advice.case import Case, names
+from judgelake.wording.figures import counted, is_known, listed, percent
 
 _NO_PICK = {
     "only_baselines": "Cannot tell yet: only baselines have been run.",
-    "none_ranked": "Cannot tell yet: no judge has covered enough of the pairs.",
+    "none_ranked": "Cannot tell yet: no judge has covered enough of the {item}s.",
     "fails_check": "Cannot tell: no judge that is ranked passes the checks.",
     "one_order": "Cannot tell: the pairs were judged in one order only.",
     "too_few_prompts": "Cannot tell: there are too few prompts for an interval.",
@@ -21,92 +21,101 @@ SHOWN_TIES = 5
 def headline(case: Case) -> str:
     pick, cheapest = case.pick, case.cheapest
     if pick is None:
-        return _NO_PICK[case.decision.no_pick_reason]
+        return _NO_PICK[case.no_pick_reason].format(item=case.measure.item)
+    advice = f"{case.measure.advice} {pick.judge}"
     if not case.tied:
-        return f"Use {pick.judge}."
-    if cheapest and cheapest.cost_per_1000_pairs < pick.cost_per_1000_pairs:
-        return f"Use {pick.judge}, or {cheapest.judge}, which costs less and is not shown to be worse."
-    return f"Use {pick.judge}, or a judge tied with it."
+        return f"{advice}."
+    if cheapest and cheapest.cost < pick.cost:
+        return f"{advice}, or {cheapest.judge}, which costs less and is not shown to be worse."
+    return f"{advice}, or a judge too close to it to call."
 
 
 def standing(row: Any) -> str:
-    """A row of mart_standings in a word or two, for tables."""
+    """A judge's place in a word or two, for tables."""
     if row.is_pick or row.is_tied:
-        return "pick" if row.is_pick else "tied"
+        return "pick" if row.is_pick else "too close to call"
     return str(row.set_aside).replace("_", " ") if is_known(row.set_aside) else ""
 
 
 def reasons(case: Case) -> Iterator[str]:
-    leader = case.leader
+    leader, measure = case.leader, case.measure
     if leader is None:
         yield from _why_no_leader(case)
         return
     who = leader.judge if case.pick or len(case.contenders) == 1 else f"The leader, {leader.judge},"
+    figure = f"{measure.figure(leader)} of the time" if case.is_of_pairs else f"with {measure.figure(leader)}"
     yield (
-        f"{who} agrees with the labels {percent(leader.accuracy)} of the time"
-        f"{measured(leader).removeprefix(percent(leader.accuracy))}, on {counted(leader.pairs, 'pair')}; {case.chance}."
+        f"{who} agrees with the labels {figure}{measure.interval(leader.low, leader.high, '%')}, "
+        f"on {counted(leader.items, measure.item)}; {_chance(case)}."
     )
     yield from _against_rivals(case) if case.pick else _why_not_the_leader(case)
 
 
+def _chance(case: Case) -> str:
+    if not case.is_of_pairs:
+        return "guessing gets 0, and full agreement 1"
+    rule = "a coin" if case.decision.chance_is_a_coin else "always saying tie"
+    return f"{rule} gets {percent(case.decision.chance)}"
+
+
 def _why_no_leader(case: Case) -> Iterator[str]:
-    if case.decision.no_pick_reason == "one_order":
+    if case.no_pick_reason == "one_order":
         yield (
             "The better response was nearly always shown in the same place, so a judge that merely likes that place "
             "scores as well as a good one."
         )
-    elif case.decision.no_pick_reason == "none_ranked":
-        yield "To be ranked, a judge must cover 95% of each task."
+    elif case.no_pick_reason == "none_ranked":
+        needs = "each task" if case.is_of_pairs else "the labelled responses, which need both passes and fails"
+        yield f"To be ranked, a judge must cover 95% of {needs}."
 
 
 def _why_not_the_leader(case: Case) -> Iterator[str]:
-    reason, leader = case.decision.no_pick_reason, case.leader
-    if reason == "too_few_prompts":
+    if case.no_pick_reason == "too_few_prompts":
         yield (
-            "These pairs all come from one prompt. One prompt gives no interval, and says nothing of how a judge "
-            "does on the next."
+            f"These {case.measure.item}s all come from one prompt. One prompt gives no interval, and says nothing of "
+            "how a judge does on the next."
         )
-    elif reason == "baseline":
-        [rule] = (row for row in case.standings if row.judge == case.decision.unbeaten_baseline)
+    elif case.no_pick_reason == "baseline":
+        rule = case.flagged("is_unbeaten_baseline")
         yield (
-            f'That is not measurably better than the baseline "{rule.judge}", which reads nothing and gets '
-            f"{percent(rule.accuracy)}."
+            f'That is not measurably better than the baseline "{rule.judge}", a rule that reads nothing and gets '
+            f"{case.measure.figure(rule)}."
         )
-    elif leader.is_above_chance:
-        yield f"The best of {len(case.contenders)} judges is flattered by luck, and its lead is within what luck gives."
+    elif case.leader.is_above_chance:
+        yield f"The best of {len(case.contenders)} judges often looks this good by luck alone."
 
 
 def _against_rivals(case: Case) -> Iterator[str]:
-    pick = case.pick
+    pick, measure = case.pick, case.measure
     beaten = [row for row in case.contenders if not row.is_pick and not row.is_tied]
     if len(case.contenders) == 1:
         others = any(not row.is_baseline and not row.is_pick for row in case.standings)
         yield "No other judge can be compared with it yet." if others else "It is the only judge that was tried."
     elif not case.tied:
-        yield f"The next judge, {beaten[0].judge}, is measurably worse, by {gap(beaten[0].behind)} on the same pairs."
+        loss = f"{measure.gap(beaten[0].behind)} on the same {measure.item}s"
+        yield f"The next judge, {beaten[0].judge}, is measurably worse, by {loss}."
     elif beaten:
         yield f"Measurably worse: {listed(names(beaten))}."
-    if skipping := [row for row in case.contenders if row.accuracy > pick.accuracy and not row.is_pick]:
-        row = skipping[0]
+    for row in [row for row in case.contenders if row.value > pick.value and not row.is_pick][:1]:
         yield (
-            f"{row.judge} shows {percent(row.accuracy)}, but not on the same pairs: it attempted "
+            f"{row.judge} shows {measure.figure(row)}, but not on the same {measure.item}s: it attempted "
             f"{percent(row.coverage)} of them, and {pick.judge} {percent(pick.coverage)}."
         )
     if len(case.tied) > 1:
-        yield (
-            f"It is the best of {len(case.tied) + 1} close judges, so luck has flattered its figure. "
-            "Expect a little less on new pairs."
-        )
+        yield f"It is the best of {len(case.tied) + 1} close judges, so expect a little less on new {measure.item}s."
+
+
+def possible_loss(case: Case, row: Any) -> str:
+    at_most = row.behind_at_most
+    return f" It could really be up to {case.measure.gap(at_most)} worse." if is_known(at_most) else ""
 
 
 def ties(case: Case) -> Iterator[str]:
     for row in case.tied[:SHOWN_TIES]:
-        sentence = f"{row.judge}: {percent(row.accuracy)}."
-        if is_known(row.behind_at_most):
-            sentence += f" It could really be up to {gap(row.behind_at_most)} worse."
-        if is_known(row.more_pairs_needed):
-            about = float(f"{row.more_pairs_needed:.2g}")
-            sentence += f" If the gap is real, about {counted(about, 'more labelled pair')} would show it."
+        sentence = f"{row.judge} gets {case.measure.figure(row)}.{possible_loss(case, row)}"
+        if is_known(row.more_needed):
+            more = counted(float(f"{row.more_needed:.2g}"), f"more labelled {case.measure.item}")
+            sentence += f" If the gap is real, about {more} would show it."
         yield sentence
     if rest := case.tied[SHOWN_TIES:]:
         yield f"Also {listed(names(rest))}."

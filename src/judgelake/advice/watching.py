@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from judgelake.figures import counted, interval, is_known, listed, percent
 from judgelake.probing.alterations import PROBES
 from judgelake.warehouse.marts import Marts
+from judgelake.wording.figures import counted, interval, is_known, listed, percent
 
 
 @dataclass(frozen=True)

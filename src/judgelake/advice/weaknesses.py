@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from judgelake.advice.case import Case
-from judgelake.figures import counted, listed, measured, percent
+from judgelake.advice import watching
+from judgelake.advice.case import ACCURACY, Case
+from judgelake.wording.figures import counted, is_known, listed, measured, percent
 
 _FEATURES = {
     "image": ("Images", "the one with an image", "the one without an image"),
@@ -20,6 +21,24 @@ def weakest_slice(case: Case) -> Any:
 
 
 def sentences(case: Case) -> Iterator[str]:
+    yield from _on_pairs(case) if case.is_of_pairs else _on_responses(case.pick)
+    about = (case.marts, case.pick.judge, case.pick.judge_version)
+    yield from (*watching.probe_sentences(*about), *watching.drift_sentences(*about))
+
+
+def _on_responses(row: Any) -> Iterator[str]:
+    for label, verb, wrong, rate in (
+        ("pass", "passes", f"fails {row.false_fail:,}", "true_pass_rate"),
+        ("fail", "fails", f"passes {row.false_pass:,}", "true_fail_rate"),
+    ):
+        if is_known(share := getattr(row, rate)):
+            bounds = ACCURACY.interval(getattr(row, f"{rate}_low"), getattr(row, f"{rate}_high"), "%")
+            yield f"Of the responses labelled {label}, it {verb} {percent(share)}{bounds}, and wrongly {wrong}."
+    if row.unusable:
+        yield f"Its reply is unusable on {counted(row.unusable, 'response')}, and then counts as wrong."
+
+
+def _on_pairs(case: Case) -> Iterator[str]:
     pick = case.pick
     if part := weakest_slice(case):
         dimension = "preference strength" if part.dimension == "preference_strength" else part.dimension

@@ -109,7 +109,7 @@ def drift(
     dataset, chosen = dataset_in(found, dataset), judges_of(found, judges)
     if dry_run:
         watches = watching.planned(found.lake, dataset, chosen, limit, reset)
-        return Watched(estimates=tuple(estimate_for(found.lake, each.judge, each.entries()) for each in watches))
+        return Watched(estimates=tuple(estimate_for(found.lake, each.judge, each.asked()) for each in watches))
     with runs.started(found, chosen, "drift", terms_of(executor, max_cost)) as run:
         recorded = watching.read(run, watching.planned(found.lake, dataset, chosen, limit, reset))
     results = []

@@ -12,7 +12,7 @@ from judgelake.api.stages import ingest
 from judgelake.api.values import as_flags
 from judgelake.calls.selection import Selection
 from judgelake.errors import JudgelakeError
-from judgelake.notes import say, warn
+from judgelake.wording.notes import say, warn
 from judgelake.workspace import Workspace
 
 if TYPE_CHECKING:

@@ -94,23 +94,19 @@ def gate(
     criterion: str | None = None,
 ) -> Gate:
     """Whether a judge reaches an accuracy and is no worse than others; or, as a grader, reaches these figures."""
-    from judgelake.advice import grader_gate
     from judgelake.advice.gate import Demands, gate_for
 
-    figures = {"kappa": min_kappa, "true_pass_rate": min_true_pass_rate, "true_fail_rate": min_true_fail_rate}
-    of_grader = {name: least for name, least in figures.items() if least is not None}
-    is_of_pairs = min_accuracy is not None or bool(against)
+    of_grader = {"kappa": min_kappa, "true_pass_rate": min_true_pass_rate, "true_fail_rate": min_true_fail_rate}
+    least = {name: value for name, value in {"accuracy": min_accuracy, **of_grader}.items() if value is not None}
     if max_drop is not None and not against:
         raise InputError("--max-drop needs --against, to name what the loss is measured from.")
-    if is_of_pairs == bool(of_grader):
+    if not (least or against) or ("accuracy" in least and len(least) > 1):
         raise InputError(
-            "give --min-accuracy, --against, or both. For a grader, give instead any of --min-kappa, "
+            "give --min-accuracy, --against, or both. For a grader, give --against or any of --min-kappa, "
             "--min-true-pass-rate and --min-true-fail-rate."
         )
     marts = marts_of(built(Workspace.locate(workspace)), dataset)
-    if of_grader:
-        return grader_gate.gate_for(marts, judge, task, criterion, of_grader)
-    return gate_for(marts, judge, task, basis, Demands(min_accuracy, names_of(against), max_drop))
+    return gate_for(marts, judge, task, basis, criterion, Demands(least, names_of(against), max_drop))
 
 
 @contextmanager

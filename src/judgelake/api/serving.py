@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from judgelake.api.arguments import Where, configs_of, terms_of
 from judgelake.api.values import as_flags
 from judgelake.errors import InputError
-from judgelake.notes import say
+from judgelake.wording.notes import say
 from judgelake.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -59,10 +59,10 @@ def serve(
     announce: Callable[[str], object] = say,
 ) -> None:
     """Hold a judge for other processes, until interrupted. `announce` is told the address."""
-    from judgelake import hosting
     from judgelake.serving import server
     from judgelake.serving.loaded import LoadedJudge
     from judgelake.serving.rewards import Rules
+    from judgelake.system import hosting
 
     if not token and not hosting.is_loopback(host):
         raise InputError(f"anyone who can reach {host} could spend on this judge. Add --token, to need a secret.")

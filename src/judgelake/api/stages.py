@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
@@ -13,7 +14,7 @@ from judgelake.api.values import as_flags
 from judgelake.calls.selection import Selection
 from judgelake.errors import InputError, suggest
 from judgelake.ingest.options import Options
-from judgelake.notes import say
+from judgelake.wording.notes import say
 from judgelake.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -106,23 +107,27 @@ def check(workspace: Where = None) -> list[Finding]:
 
     found = Workspace.locate(workspace)
     found.verify_lake(thorough=True)
-    return checkpoint.run(found, built(found))
+    return checkpoint.run(found, built(found, checkpoint.load))
 
 
-def built(workspace: Workspace) -> Warehouse:
+def built(workspace: Workspace, meanwhile: Callable[[], object] = bool) -> Warehouse:
     """A build that is up to date with the lake, the settings and the models."""
+    from judgelake.warehouse.build import prepared
     from judgelake.warehouse.freshness import fresh_build
 
     with suppress(PermissionError):
         workspace.save_settings()
-    return fresh_build(workspace) or build(workspace)
+    if warehouse := fresh_build(workspace):
+        return warehouse
+    with prepared(workspace) as builder:
+        return builder.build(meanwhile)
 
 
 def checked(workspace: Workspace) -> Warehouse:
     """An answer that others act on must not come from an old or an unchecked build."""
     from judgelake.expectations import checkpoint
 
-    warehouse = built(workspace)
+    warehouse = built(workspace, checkpoint.load)
     if checkpoint.is_due(workspace, warehouse):
         say("Checking the data.")
         checkpoint.run(workspace, warehouse)

@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from judgelake.api.arguments import Names, Where, names_of
-from judgelake.environment import QUIET, USER_HOME, keep_quiet, make_ray_home
 from judgelake.errors import InputError
-from judgelake.notes import say
+from judgelake.system.environment import QUIET, USER_HOME, keep_quiet, make_ray_home
+from judgelake.wording.notes import say
 from judgelake.workspace import VARIABLE, Workspace
 
 if TYPE_CHECKING:
+    from judgelake.advice.status import Status
     from judgelake.calls.reparse import Reparsed
-    from judgelake.status import Status
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Compacted:
 
 def status(workspace: Where = None) -> Status:
     """Progress, failures and spend. It reads the lake alone, so it works during a run."""
-    from judgelake.status import status_of
+    from judgelake.advice.status import status_of
 
     return status_of(Workspace.locate(workspace))
 

@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from judgelake.calls.call import Call, Receipt, Report
 from judgelake.calls.executor import Assignment, Executor, HiredWorker, Placement, WorkerLost
-from judgelake.calls.jobs import Job, Receipt, Report
 from judgelake.errors import JudgelakeError
 
 # For each worker, since a lost node takes all of its workers with it.
@@ -14,10 +14,10 @@ MAX_DEATHS = 5
 
 
 class Listener(Protocol):
-    def ended(self, job: Job, receipt: Receipt) -> bool:
-        """Returns whether that was the job's last attempt."""
+    def ended(self, call: Call, receipt: Receipt) -> bool:
+        """Returns whether that was the call's last attempt."""
 
-    def lost(self, in_flight: list[Job], unsaved: list[tuple[Job, Receipt]]) -> None: ...
+    def lost(self, in_flight: list[Call], unsaved: list[tuple[Call, Receipt]]) -> None: ...
 
     def stop(self, error: JudgelakeError) -> None: ...
 
@@ -27,8 +27,8 @@ class Listener(Protocol):
 @dataclass(eq=False)
 class Member:
     worker: HiredWorker
-    in_flight: dict[int, Job] = field(default_factory=dict)
-    unsaved: dict[int, tuple[Job, Receipt]] = field(default_factory=dict)
+    in_flight: dict[int, Call] = field(default_factory=dict)
+    unsaved: dict[int, tuple[Call, Receipt]] = field(default_factory=dict)
 
 
 class Crew:
@@ -41,7 +41,7 @@ class Crew:
         self._keepers: list[asyncio.Task[None]] = []
 
     def begin(self, listener: Listener) -> None:
-        """Workers outlive one batch of jobs, so that a tournament loads its model once."""
+        """Workers outlive one batch of calls, so that a tournament loads its model once."""
         self.listener = listener
         if all(keeper.done() for keeper in self._keepers):
             self._keepers = [asyncio.create_task(self._keep(number)) for number in range(self.place.workers)]
@@ -50,18 +50,18 @@ class Crew:
     def in_flight(self) -> int:
         return sum(len(member.in_flight) for member in self.ready)
 
-    def send(self, jobs: list[Job], threads: int | None) -> None:
-        """Neighbouring jobs share images, so each worker gets a run of them."""
-        fair = -(-(self.in_flight + len(jobs)) // len(self.ready))
+    def send(self, calls: list[Call], threads: int | None) -> None:
+        """Neighbouring calls share images, so each worker gets a run of them."""
+        fair = -(-(self.in_flight + len(calls)) // len(self.ready))
         for member in sorted(self.ready, key=lambda member: len(member.in_flight)):
             room = max(fair - len(member.in_flight), 0)
-            share, jobs = jobs[:room], jobs[room:]
+            share, calls = calls[:room], calls[room:]
             if share:
-                member.in_flight.update((job.seq, job) for job in share)
+                member.in_flight.update((call.seq, call) for call in share)
                 member.worker.submit(share, threads)
 
     async def flush(self) -> bool:
-        """Have every worker save now. False if one died first, in which case its jobs were handed back."""
+        """Have every worker save now. False if one died first, in which case its calls were handed back."""
         whole = True
         for member in list(self.ready):
             try:
@@ -103,8 +103,8 @@ class Crew:
         if report.write_error:
             self.listener.stop(SavingFailed(f"{report.write_error}."))
         for receipt in report.receipts:
-            if (job := member.in_flight.pop(receipt.seq, None)) and self.listener.ended(job, receipt):
-                member.unsaved[receipt.seq] = job, receipt
+            if (call := member.in_flight.pop(receipt.seq, None)) and self.listener.ended(call, receipt):
+                member.unsaved[receipt.seq] = call, receipt
         for seq in report.saved:
             member.unsaved.pop(seq, None)
         self.listener.wake()

@@ -6,12 +6,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from judgelake.calls.asking import Opinion, keys_of, opinions_of, planned_for, work_for
+from judgelake.calls.call import Call
 from judgelake.calls.dispatch import Dispatcher, Unpriced
-from judgelake.calls.inquiries import Entry, Inquiry
-from judgelake.calls.jobs import Job
+from judgelake.calls.items import Item
 from judgelake.calls.policy import GaveUp
 from judgelake.calls.run import Run, Work
-from judgelake.calls.saved import Saved, SavedCalls
+from judgelake.calls.saved import SavedCalls, SavedReply
 from judgelake.errors import JudgelakeError
 from judgelake.judges.judge import Judge
 from judgelake.lake import compaction
@@ -23,7 +23,7 @@ class _Claim:
     """The keys that one question was the first to need. Later questions that need any of them wait for it."""
 
     keys: set[str]
-    replies: asyncio.Task[dict[str, Saved]]
+    replies: asyncio.Task[dict[str, SavedReply]]
     waiters: int = 0
 
 
@@ -33,7 +33,7 @@ class Desk:
         self._run, self._saved = run, saved
         self._claims: dict[str, _Claim] = {}
         self._wanted: set[str] = set()
-        self._found: dict[str, Saved] = {}
+        self._found: dict[str, SavedReply] = {}
         self._looking = asyncio.Lock()
         self._ends: dict[str | None, asyncio.Future[JudgelakeError | None]] = {}
         self._dispatcher: Dispatcher | None = None
@@ -41,11 +41,11 @@ class Desk:
         self._tidying: asyncio.Task[None] | None = None
         self._saves = itertools.count(1)
 
-    async def opinions(self, entries: Sequence[Entry]) -> list[list[Opinion]]:
-        """For each entry, an opinion for every order and sample."""
-        planned = planned_for(self.judge, entries)
+    async def opinions(self, items: Sequence[Item]) -> list[list[Opinion]]:
+        """For each item, an opinion for every order and sample."""
+        planned = planned_for(self.judge, items)
         saved = await self._replies(list(itertools.chain(*planned)))
-        return [opinions_of(self.judge, inquiries, saved) for inquiries in planned]
+        return [opinions_of(self.judge, calls, saved) for calls in planned]
 
     async def drain(self) -> None:
         """Wait until the calls that have been started are saved."""
@@ -53,11 +53,11 @@ class Desk:
         if pending := {task for task in tasks if task}:
             await asyncio.wait(pending)
 
-    async def _replies(self, inquiries: list[Inquiry]) -> dict[str, Saved]:
-        keys = keys_of(inquiries)
+    async def _replies(self, calls: list[Call]) -> dict[str, SavedReply]:
+        keys = keys_of(calls)
         while abandoned := [claim.replies for claim in self._claims_on(keys) if not claim.waiters]:
             await asyncio.wait(abandoned)
-        if own := [each for each in inquiries if each.target.call_key and each.target.call_key not in self._claims]:
+        if own := [each for each in calls if each.call_key and each.call_key not in self._claims]:
             claim = _Claim(keys_of(own), asyncio.create_task(self._settle(own)))
             # Its failure is for its waiters, and there may be none left.
             claim.replies.add_done_callback(lambda task: task.cancelled() or task.exception())
@@ -66,7 +66,7 @@ class Desk:
         for claim in claims:
             claim.waiters += 1
         try:
-            return {key: call for claim in claims for key, call in (await asyncio.shield(claim.replies)).items()}
+            return {key: reply for claim in claims for key, reply in (await asyncio.shield(claim.replies)).items()}
         finally:
             for claim in claims:
                 claim.waiters -= 1
@@ -76,25 +76,25 @@ class Desk:
     def _claims_on(self, keys: Collection[str]) -> set[_Claim]:
         return {self._claims[key] for key in keys if key in self._claims}
 
-    async def _settle(self, inquiries: list[Inquiry]) -> dict[str, Saved]:
-        keys = keys_of(inquiries)
+    async def _settle(self, calls: list[Call]) -> dict[str, SavedReply]:
+        keys = keys_of(calls)
         try:
             await self._run.save_again()
             saved = await self._find(keys)
-            work = work_for(self.judge, inquiries, saved)
-            if not work.calls or not self._claims[min(keys)].waiters:
+            work = work_for(self.judge, calls, saved)
+            if not work.count or not self._claims[min(keys)].waiters:
                 return saved
             stopped = await self._make(work)
             saved = await self._find(keys)
             # An outage may pass, and leaves its items unusable. A spent budget or a wrong key will not.
-            if stopped and not isinstance(stopped, GaveUp) and work_for(self.judge, inquiries, saved).calls:
+            if stopped and not isinstance(stopped, GaveUp) and work_for(self.judge, calls, saved).count:
                 raise JudgelakeError(f'judge "{self.judge.name}" stopped: {stopped}')
             return saved
         finally:
             for key in keys:
                 del self._claims[key]
 
-    async def _find(self, keys: set[str]) -> dict[str, Saved]:
+    async def _find(self, keys: set[str]) -> dict[str, SavedReply]:
         """Those who wait meanwhile share the next look into the lake."""
         self._wanted |= keys
         async with self._looking:
@@ -111,10 +111,10 @@ class Desk:
         """Returns once the calls are saved, with what stopped the judge, if anything did."""
         [dispatcher] = self._run.prepare([work])
         self._dispatcher, dispatcher.on_end = dispatcher, self._end
-        jobs, loop = list(work.jobs), asyncio.get_running_loop()
-        ends = {job.target.call_key: loop.create_future() for job in jobs}
+        calls, loop = list(work.calls), asyncio.get_running_loop()
+        ends = {call.call_key: loop.create_future() for call in calls}
         self._ends |= ends
-        dispatcher.add(jobs)
+        dispatcher.add(calls)
         self._working = self._working or asyncio.create_task(self._work(dispatcher))
         reasons = await asyncio.gather(*ends.values())
         await dispatcher.save()
@@ -134,8 +134,8 @@ class Desk:
             while self._ends:
                 self._ends.popitem()[1].set_result(tally.stopped)
 
-    def _end(self, job: Job) -> None:
-        self._ends.pop(job.target.call_key).set_result(self._run.tallies[self.judge.name].stopped)
+    def _end(self, call: Call) -> None:
+        self._ends.pop(call.call_key).set_result(self._run.tallies[self.judge.name].stopped)
 
     async def _tidy(self) -> None:
         async with self._looking:

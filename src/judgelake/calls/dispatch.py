@@ -1,4 +1,4 @@
-"""Feeding one judge's jobs to its workers: the lone first call, limits, retries, and when to stop."""
+"""Feeding one judge's calls to its workers: the lone first call, limits, retries, and when to stop."""
 
 import asyncio
 import heapq
@@ -9,8 +9,8 @@ from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from judgelake.calls.call import Call, Receipt
 from judgelake.calls.crew import Crew, SavingFailed
-from judgelake.calls.jobs import Job, Receipt
 from judgelake.calls.limits import Budget, Throttle
 from judgelake.calls.policy import Policy
 from judgelake.errors import JudgelakeError
@@ -57,10 +57,10 @@ class Shared:
 class Dispatcher:
     def __init__(self, judge: Judge, crew: Crew, shared: Shared, policy: Policy, tally: Tally) -> None:
         self._judge, self._crew, self._shared, self._policy, self._tally = judge, crew, shared, policy, tally
-        # Told of each job that will not be tried again.
-        self.on_end: Callable[[Job], object] = bool
-        self._retries: list[tuple[float, int, Job]] = []
-        self._ready: deque[Job] = deque()
+        # Told of each call that will not be tried again.
+        self.on_end: Callable[[Call], object] = bool
+        self._retries: list[tuple[float, int, Call]] = []
+        self._ready: deque[Call] = deque()
         self._throttle = Throttle(judge.config.concurrency, judge.config.requests_per_minute)
         price = judge.config.price()
         self._is_billed = price is None or price.per_call != 0
@@ -71,12 +71,12 @@ class Dispatcher:
         if self._is_on_budget:
             shared.in_step.append(self.wake)
 
-    async def work_through(self, jobs: Iterator[Job], advance: Callable[[int], object] = bool) -> None:
-        """Ends when these jobs and any that were added have ended, or when the judge stops. `advance` counts them."""
-        self._jobs, self._advance = jobs, advance
+    async def work_through(self, calls: Iterator[Call], advance: Callable[[int], object] = bool) -> None:
+        """Ends when these calls and any that were added have ended, or when the judge stops. `advance` counts them."""
+        self._calls, self._advance = calls, advance
         self._take(200)
         # A call that failed before would make a poor test of the judge, and would block it for ever.
-        self._ready = deque(sorted(self._ready, key=lambda job: job.failed_before))
+        self._ready = deque(sorted(self._ready, key=lambda call: call.failed_before))
         self._crew.begin(self)
         while True:
             self._woken.clear()
@@ -95,17 +95,17 @@ class Dispatcher:
     async def _has_saved(self) -> bool:
         return bool(await self._crew.flush() or self._tally.stopped or self._shared.deadline)
 
-    def add(self, jobs: Iterable[Job]) -> None:
-        self._ready.extend(jobs)
+    def add(self, calls: Iterable[Call]) -> None:
+        self._ready.extend(calls)
         self.wake()
 
     def withdraw(self, keys: Container[str | None]) -> None:
-        """Drop the jobs with these keys that are not in flight."""
-        for job in (*self._ready, *(job for *_, job in self._retries)):
-            if job.target.call_key in keys:
-                self.on_end(job)
-        self._ready = deque(job for job in self._ready if job.target.call_key not in keys)
-        self._retries = sorted(retry for retry in self._retries if retry[2].target.call_key not in keys)
+        """Drop the calls with these keys that are not in flight."""
+        for call in (*self._ready, *(call for *_, call in self._retries)):
+            if call.call_key in keys:
+                self.on_end(call)
+        self._ready = deque(call for call in self._ready if call.call_key not in keys)
+        self._retries = sorted(retry for retry in self._retries if retry[2].call_key not in keys)
         self.wake()
 
     async def save(self) -> None:
@@ -113,7 +113,7 @@ class Dispatcher:
 
     def _take(self, count: int) -> None:
         try:
-            self._ready.extend(itertools.islice(self._jobs, count))
+            self._ready.extend(itertools.islice(self._calls, count))
         except Exception as error:  # The calls in flight are paid for, and must still be waited for and saved.
             self.stop(JudgelakeError(f"its next call cannot be prepared: {type(error).__name__}: {error}"))
 
@@ -141,18 +141,18 @@ class Dispatcher:
             return 0.1
         # A call waiting to be retried keeps its place, so that an outage does not run through the plan.
         room = self._window() - self._crew.in_flight - len(self._retries)
-        jobs: list[Job] = []
-        while len(jobs) < room and now >= self._throttle.opens_at and self._has_work() and self._ready:
+        calls: list[Call] = []
+        while len(calls) < room and now >= self._throttle.opens_at and self._has_work() and self._ready:
             if self._is_on_budget and not self._may_spend(self._ready[0]):
                 break
-            jobs.append(self._ready.popleft())
-            jobs[-1].seq = next(shared.seq)
+            calls.append(self._ready.popleft())
+            calls[-1].seq = next(shared.seq)
             self._throttle.started(now)
             shared.budget.in_flight[name] += 1
             self._tell_place()
-        if jobs:
+        if calls:
             cores = self._crew.place.cores
-            self._crew.send(jobs, cores and max(cores // max(shared.busy_models, 1), 1))
+            self._crew.send(calls, cores and max(cores // max(shared.busy_models, 1), 1))
         moments = (self._throttle.opens_at, self._retries[0][0] if self._retries else 0)
         return min([0.1, *(moment - now for moment in moments if moment > now)])
 
@@ -174,12 +174,12 @@ class Dispatcher:
             for wake in self._shared.in_step:
                 wake()
 
-    def _may_spend(self, job: Job) -> bool:
-        """Promises the rest of the job's pair if so, and stops the judge if it never may."""
-        budget, name, is_retry = self._shared.budget, self._judge.name, job.seq > 0
-        together = 0 if is_retry else job.together
-        if job.place <= budget.ends_at:
-            if budget.is_ahead(job.place):
+    def _may_spend(self, call: Call) -> bool:
+        """Promises the rest of the call's pair if so, and stops the judge if it never may."""
+        budget, name, is_retry = self._shared.budget, self._judge.name, call.seq > 0
+        together = 0 if is_retry else call.together
+        if call.place <= budget.ends_at:
+            if budget.is_ahead(call.place):
                 return False
             if budget.affords(name, together):
                 if not is_retry:
@@ -188,7 +188,7 @@ class Dispatcher:
             # A call in flight may yet turn out cheaper than expected.
             if any(budget.in_flight.values()):
                 return False
-            budget.ends_at = job.place
+            budget.ends_at = call.place
         self.stop(OutOfBudget(f"--max-cost ${budget.limit:g} is spent. Run again to go on."))
         return False
 
@@ -202,16 +202,16 @@ class Dispatcher:
         if self._tally.stopped is None or isinstance(error, SavingFailed):
             self._tally.stopped = error
 
-    def lost(self, in_flight: list[Job], unsaved: list[tuple[Job, Receipt]]) -> None:
-        self._ready.extendleft([*in_flight, *(job for job, _ in unsaved)])
+    def lost(self, in_flight: list[Call], unsaved: list[tuple[Call, Receipt]]) -> None:
+        self._ready.extendleft([*in_flight, *(call for call, _ in unsaved)])
         self._tally.statuses.subtract(receipt.status for _, receipt in unsaved)
         self._count_lost(len(in_flight))
         self._tally.lost += len(unsaved) * self._is_billed
         self._advance(-len(unsaved))
         self.wake()
 
-    def _count_lost(self, calls: int) -> None:
-        for _ in range(calls * self._is_billed):
+    def _count_lost(self, count: int) -> None:
+        for _ in range(count * self._is_billed):
             self._tally.lost += 1
             self._charge(None)
 
@@ -220,10 +220,10 @@ class Dispatcher:
         self._tally.spent += cost or 0
         self._tally.unpriced += cost is None
 
-    def ended(self, job: Job, receipt: Receipt) -> bool:
+    def ended(self, call: Call, receipt: Receipt) -> bool:
         self._charge(receipt.cost)
-        wait = self._policy.wait_before_retry(job, receipt)
-        if reason := self._policy.reason_to_stop(job, receipt, wait is not None):
+        wait = self._policy.wait_before_retry(call, receipt)
+        if reason := self._policy.reason_to_stop(call, receipt, wait is not None):
             self.stop(reason)
         if receipt.cause:
             self._tally.last_failure = receipt.message
@@ -234,10 +234,10 @@ class Dispatcher:
         if wait is None:
             self._tally.statuses[receipt.status] += 1
             self._advance(1)
-            self.on_end(job)
+            self.on_end(call)
         elif receipt.cause == "rate_limit":
             self._throttle.rate_limited(time.monotonic(), wait)
-            self._ready.appendleft(job)
+            self._ready.appendleft(call)
         else:
-            heapq.heappush(self._retries, (time.monotonic() + wait, job.seq, job))
+            heapq.heappush(self._retries, (time.monotonic() + wait, call.seq, call))
         return wait is None

@@ -14,7 +14,7 @@ from judgelake.judges.protocol import Reply
 from judgelake.lake import integrity
 from judgelake.lake.current import Connection, snapshot
 from judgelake.lake.store import Lake
-from judgelake.notes import warn
+from judgelake.wording.notes import warn
 
 CHARACTERS_PER_TOKEN, TOKENS_PER_IMAGE, TOKENS_PER_REPLY = 4, 1000, 500
 
@@ -41,7 +41,7 @@ def dry_run(lake: Lake, judges: Sequence[Judge], selection: Selection) -> list[E
                 plan.check_inputs()
             for warning in repaying.warnings_for(con, plan):
                 warn(warning)
-            estimates.append(estimate(con, judge, plan.targets, plan.calls, (job.display for job in plan.jobs())))
+            estimates.append(estimate(con, judge, plan.planned, plan.calls, (call.display for call in plan.missing())))
     return estimates
 
 

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Protocol
 
-from judgelake.calls.jobs import Job, Report
+from judgelake.calls.call import Call, Report
 from judgelake.judges.config import JudgeConfig, Site
 from judgelake.judges.judge import Judge
 
@@ -37,7 +37,7 @@ class WorkerLost(Exception):
 class HiredWorker(Protocol):
     """A `Worker`, in this process or another."""
 
-    def submit(self, jobs: list[Job], threads: int | None) -> None: ...
+    def submit(self, calls: list[Call], threads: int | None) -> None: ...
 
     async def collect(self) -> Report: ...
 

@@ -5,13 +5,13 @@ import secrets
 from typing import Any
 
 from judgelake.errors import InputError
-from judgelake.figures import listed
 from judgelake.judges.kinds.function import Config
 from judgelake.judges.kinds.released_hash import code_hash
 from judgelake.lake.current import Connection, fetch, snapshot
 from judgelake.lake.schema import CALLS, JUDGES
 from judgelake.lake.store import Lake
-from judgelake.notes import warn
+from judgelake.wording.figures import listed
+from judgelake.wording.notes import warn
 
 
 def identified(lake: Lake, config: Config) -> Config:

@@ -11,9 +11,10 @@ from judgelake.calls.plan import Plan
 from judgelake.calls.selection import Selection
 from judgelake.calls.subjects import chosen
 from judgelake.judges.judge import Judge
+from judgelake.lake import compaction
 from judgelake.lake.current import attach, snapshot, visible_files
-from judgelake.notes import say, warn
-from judgelake.tables import printable
+from judgelake.wording.notes import say, warn
+from judgelake.wording.tables import printable
 from judgelake.workspace import Workspace
 
 
@@ -36,6 +37,7 @@ def judge(workspace: Workspace, judges: Sequence[Judge], selection: Selection, t
     with runs.started(workspace, judges, "judge", terms) as run:
         for wave in waves(judges):
             fill(run, wave, selection)
+    compaction.tidy(workspace.lake)
     return run.tallies
 
 
@@ -74,7 +76,7 @@ def fill(run: runs.Run, judges: Sequence[Judge], selection: Selection) -> None:
                 say(printable(f"{plan.judge.name}: {_nothing_to_call(plan)}"))
             for warning in repaying.warnings_for(con, plan):
                 warn(warning)
-        run.register(con, [plan.judge for plan in plans if plan.targets], subjects.datasets)
+        run.register(con, [plan.judge for plan in plans if plan.planned], subjects.datasets)
         if not any(plan.free or plan.calls for plan in plans):
             return
         number = run.number({"calls": {plan.judge.name: plan.calls for plan in plans}})
@@ -90,7 +92,7 @@ def fill(run: runs.Run, judges: Sequence[Judge], selection: Selection) -> None:
 
 
 def _nothing_to_call(plan: Plan) -> str:
-    if not plan.targets:
+    if not plan.planned:
         subjects = {"pairwise": "pairs", "pointwise": "responses", "listwise": "candidates"}[plan.judge.rubric.mode]
         return f"no {subjects} with content to judge."
     return f"no calls are missing{f'; {plan.free:,} readings needed none' if plan.free else ''}."

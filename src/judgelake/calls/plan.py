@@ -10,8 +10,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from judgelake.calls.inquiries import Inquiry, inquiries_of, jobs_of
-from judgelake.calls.jobs import READINGS, Job, Target, question_name, reading_rows
+from judgelake.calls.call import READINGS, Call, question_name, reading_rows
+from judgelake.calls.items import bundled, calls_of
 from judgelake.calls.run import Work
 from judgelake.calls.subjects import Subjects, extras_of
 from judgelake.judges import extras
@@ -22,18 +22,18 @@ from judgelake.lake.schema import BIGINT, INT, JUDGMENTS, NAMES, TEXT
 from judgelake.lake.store import Lake
 
 MEMORY = "1GB"
-_TARGET_FIELDS = [field.name for field in fields(Target)]
-_values_of = attrgetter(*_TARGET_FIELDS)
-# `entry` and `inquiry` find what a call shows, and `shows` is its hash.
-_COLUMNS = [*_TARGET_FIELDS, "question", "place", "entry", "inquiry", "shows"]
+# A plan holds a call up to its display, which `item` and `nth` find again.
+_FIELDS = list(itertools.takewhile(lambda name: name != "display", (field.name for field in fields(Call))))
+_values_of = attrgetter(*_FIELDS)
+_COLUMNS = [*_FIELDS, "question", "item", "nth"]
 _TYPES = {
     "shown": NAMES,
     "place": BIGINT,
-    "entry": BIGINT,
-    **dict.fromkeys(("step", "count", "sample", "inquiry"), INT),
+    "item": BIGINT,
+    **dict.fromkeys(("step", "count", "sample", "nth"), INT),
 }
 _SCHEMA = pa.schema({name: _TYPES.get(name, TEXT) for name in _COLUMNS})
-_IN_ORDER = "place, mode, entry"
+_IN_ORDER = "place, mode, item"
 _EXISTING = """(
     select 'pairwise' as mode, dataset, pair_id as subject_id, shown_order, null as question, sample, call_key, status
     from lake.judgments where judge = $judge and judge_version = $version and criterion = 'overall'
@@ -48,25 +48,25 @@ _BATCH = 20_000
 
 
 class Plan:
-    """The targets live in the database and their content on disk, so a plan's size costs little memory."""
+    """The calls live in the database and their content on disk, so a plan's size costs little memory."""
 
     def __init__(self, con: Connection, subjects: Subjects, judge: Judge, samples: int, reread: bool = False) -> None:
         self.judge = judge
         self._con, self._subjects, self._samples = con, subjects, samples
         self._name = f"plan_{secrets.token_hex(4)}"
         self._who = {"judge": judge.name, "version": judge.version}
-        self._list_targets()
-        self.targets: int = scalar(con, f"select count(*) from {self._name}_all")
-        # A target is done only if its reading came from the very call it would make today.
+        self._list_calls()
+        self.planned: int = scalar(con, f"select count(*) from {self._name}_all")
+        # A call is done only if its reading came from the very call it would make today.
         done = f"""
             anti join {_EXISTING} as existing
-                on targets.mode = existing.mode and targets.dataset = existing.dataset
-                and targets.subject_id = existing.subject_id and targets.shown_order = existing.shown_order
-                and targets.question is not distinct from existing.question and targets.sample = existing.sample
-                and targets.call_key is not distinct from existing.call_key and existing.status != 'error'"""
+                on planned.mode = existing.mode and planned.dataset = existing.dataset
+                and planned.subject_id = existing.subject_id and planned.shown_order = existing.shown_order
+                and planned.question is not distinct from existing.question and planned.sample = existing.sample
+                and planned.call_key is not distinct from existing.call_key and existing.status != 'error'"""
         con.execute(
             f"""create table {self._name} as
-            with todo as materialized (select targets.* from {self._name}_all as targets {"" if reread else done}),
+            with todo as materialized (select planned.* from {self._name}_all as planned {"" if reread else done}),
             tried as (
                 select call_key, bool_or(outcome != 'error') as is_saved from history.calls
                 where call_key in (select call_key from todo) group by all
@@ -82,25 +82,24 @@ class Plan:
                 count(distinct call_key) filter (not is_free)
             from {self._name}""").fetchall()[0]
 
-    def _inquiries(self, mode: Mode, number: int) -> list[Inquiry]:
-        return list(inquiries_of(self.judge, mode, self._subjects.entry(mode, number, range(self._samples))))
+    def _calls_of(self, mode: Mode, number: int) -> list[Call]:
+        return list(calls_of(self.judge, mode, self._subjects.item(mode, number, range(self._samples))))
 
-    def _target_rows(self) -> Iterator[tuple[Any, ...]]:
+    def _rows(self) -> Iterator[tuple[Any, ...]]:
         for mode in self.judge.modes:
             for number in range(self._subjects.count(mode)):
-                for index, inquiry in enumerate(self._inquiries(mode, number)):
-                    target = inquiry.target
-                    question = question_name(target.criterion, target.step) if mode == "pointwise" else None
-                    yield (*_values_of(target), question, inquiry.place, number, index, inquiry.shows)
+                for index, call in enumerate(self._calls_of(mode, number)):
+                    question = question_name(call.criterion, call.step) if mode == "pointwise" else None
+                    yield (*_values_of(call), question, number, index)
 
     def check_inputs(self) -> None:
         chosen = self._subjects
-        subjects = (chosen.entry(mode, n).subject for mode in self.judge.modes for n in range(chosen.count(mode)))
+        subjects = (chosen.item(mode, n).subject for mode in self.judge.modes for n in range(chosen.count(mode)))
         extras.check(self.judge, subjects, extras_of(self._con, chosen.datasets))
 
-    def _list_targets(self) -> None:
+    def _list_calls(self) -> None:
         self._con.from_arrow(_SCHEMA.empty_table()).create(f"{self._name}_all")
-        rows = self._target_rows()
+        rows = self._rows()
         while batch := list(itertools.islice(rows, _BATCH)):
             table = pa.table([list(column) for column in zip(*batch, strict=True)], _SCHEMA)
             self._con.from_arrow(table).insert_into(f"{self._name}_all")
@@ -108,22 +107,20 @@ class Plan:
     def work(self) -> Work:
         worked = "select 1 from history.calls where judge = $judge and judge_version = $version and outcome != 'error'"
         has_worked = bool(self.calls and self._con.execute(f"{worked} limit 1", self._who).fetchall())
-        return Work(self.judge, self.calls, self.jobs(), has_worked)
+        return Work(self.judge, self.calls, self.missing(), has_worked)
 
-    def jobs(self) -> Iterator[Job]:
-        """One job per distinct missing call. Targets that repeat a call are served from it afterwards."""
+    def missing(self) -> Iterator[Call]:
+        """Each distinct missing call. Its repeats are served from it afterwards."""
         query = f"""
-            select mode, entry, inquiry, was_tried from {self._name} where not is_free
-            qualify row_number() over (partition by call_key order by {_IN_ORDER}, inquiry) = 1
-            order by {_IN_ORDER}, sample, inquiry"""
-        for (mode, number), rows in itertools.groupby(
-            stream(self._con, query), lambda row: (row["mode"], row["entry"])
-        ):
-            inquiries = self._inquiries(mode, number)
-            yield from jobs_of([(inquiries[row["inquiry"]], row["was_tried"]) for row in rows])
+            select mode, item, nth, was_tried from {self._name} where not is_free
+            qualify row_number() over (partition by call_key order by {_IN_ORDER}, nth) = 1
+            order by {_IN_ORDER}, sample, nth"""
+        for (mode, number), rows in itertools.groupby(stream(self._con, query), lambda row: (row["mode"], row["item"])):
+            calls = self._calls_of(mode, number)
+            yield from bundled([(calls[row["nth"]], row["was_tried"]) for row in rows])
 
     def _display_of(self, row: dict[str, Any]) -> Display | None:
-        return self._inquiries(row["mode"], row["entry"])[int(row["inquiry"])].display
+        return self._calls_of(row["mode"], row["item"])[int(row["nth"])].display or None
 
     def calls_saved_under(self, fingerprint: str) -> int:
         """How many of the missing calls the lake holds for a judge with that fingerprint."""
@@ -142,8 +139,8 @@ class Plan:
         self._serve(lake, run, "is_free")
 
     def serve_repeats(self, lake: Lake, run: int) -> None:
-        """After the calls, and with the lake attached afresh: read each for the targets that repeat it."""
-        repeats = f"row_number() over (partition by call_key order by {_IN_ORDER}, inquiry) > 1"
+        """After the calls, and with the lake attached afresh: read each for its repeats."""
+        repeats = f"row_number() over (partition by call_key order by {_IN_ORDER}, nth) > 1"
         self._serve(lake, run, f"not is_free qualify {repeats}")
 
     def _serve(self, lake: Lake, run: int, which: str) -> None:
@@ -151,9 +148,9 @@ class Plan:
         con.execute(f"create or replace table {name}_served as from {name} where {which}")
         # A reply read anew may name other dimensions than it did before.
         stale = f"""
-            from lake.judgments as judgments semi join {name}_served as targets
-                on targets.dataset = judgments.dataset and targets.subject_id = judgments.pair_id
-                and targets.shown_order = judgments.shown_order and targets.sample = judgments.sample
+            from lake.judgments as judgments semi join {name}_served as planned
+                on planned.dataset = judgments.dataset and planned.subject_id = judgments.pair_id
+                and planned.shown_order = judgments.shown_order and planned.sample = judgments.sample
             where judge = ? and judge_version = ? and criterion != 'overall'"""
         append_query(con, lake, JUDGMENTS, run, stale, list(self._who.values()), retract=True)
         standing = standing_calls(f"history.calls semi join {name}_served using (call_key)")
@@ -171,9 +168,9 @@ class Plan:
 
     def _read(self, row: dict[str, Any]) -> list[dict[str, Any]]:
         display = partial(self._display_of, row)
-        readings = reading_rows(self.judge, _target(row), row["outcome"], row["reply"], row["call_id"], display)
+        readings = reading_rows(self.judge, _call(row), row["outcome"], row["reply"], row["call_id"], display)
         return [{**reading, "seq": 1} for reading in readings]
 
 
-def _target(row: dict[str, Any]) -> Target:
-    return Target(*(row[name] for name in _TARGET_FIELDS))
+def _call(row: dict[str, Any]) -> Call:
+    return Call(*(row[name] for name in _FIELDS))

@@ -7,7 +7,7 @@ from judgelake.calls.plan import Plan
 from judgelake.judges.config import JudgeConfig
 from judgelake.judges.restoring import can_restore, restored
 from judgelake.lake.current import Connection, fetch
-from judgelake.tables import printable
+from judgelake.wording.tables import printable
 
 _WHERE_IT_RUNS = ("base_url", "identity")
 

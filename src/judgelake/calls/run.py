@@ -15,23 +15,23 @@ from typing import Any
 
 from tqdm import tqdm
 
-from judgelake import notes
-from judgelake.calls.background import Background, background_loop
+from judgelake.calls.call import Call
 from judgelake.calls.crew import Crew, SavingFailed
 from judgelake.calls.dispatch import Dispatcher, OutOfBudget, Shared, Tally
 from judgelake.calls.executor import Assignment, Executor, Launcher
-from judgelake.calls.jobs import Job
 from judgelake.calls.limits import Budget
 from judgelake.calls.policy import Policy
 from judgelake.errors import InputError, JudgelakeError
-from judgelake.figures import counted, dollars
 from judgelake.judges.config import Site
 from judgelake.judges.judge import Judge
 from judgelake.judges.rubric import PROMPT_VERSION
 from judgelake.lake import integrity, locks, saved_settings
 from judgelake.lake.current import Connection, fetch
 from judgelake.lake.schema import IMPORTED, JUDGES
-from judgelake.tables import printable
+from judgelake.system.background import Background, background_loop
+from judgelake.wording import notes
+from judgelake.wording.figures import counted, dollars
+from judgelake.wording.tables import printable
 from judgelake.workspace import Workspace
 
 GRACE_SECONDS = 10
@@ -54,8 +54,8 @@ class Terms:
 @dataclass(frozen=True)
 class Work:
     judge: Judge
-    calls: int
-    jobs: Iterator[Job]
+    count: int
+    calls: Iterator[Call]
     has_worked: bool
 
 
@@ -138,16 +138,16 @@ class Run:
 
     def call(self, work: Sequence[Work]) -> None:
         """Make each judge's calls, all judges at once."""
-        work = [item for item in work if item.calls]
+        work = [each for each in work if each.count]
         if not work:
             return
-        for item in work:
-            self.check(item.judge)
+        for each in work:
+            self.check(each.judge)
         self.prepare(work)
         with self._handling_signals():
             self.background.wait_for(self._dispatch(work))
-        for item in work:
-            notes.say(_summary(item.judge.name, self.tallies[item.judge.name]))
+        for each in work:
+            notes.say(_summary(each.judge.name, self.tallies[each.judge.name]))
         if self._shared.deadline is not None:
             notes.say("What arrived is saved. Run the same command to go on.")
             raise KeyboardInterrupt
@@ -155,16 +155,16 @@ class Run:
     def prepare(self, work: Sequence[Work]) -> list[Dispatcher]:
         """All that must be in place before a call. The dispatchers are for use on `background`."""
         if self._executor is None:
-            needs = [(item.judge.config, item.calls) for item in work]
+            needs = [(each.judge.config, each.count) for each in work]
             self._executor = self._stack.enter_context(self._terms.launcher(needs))
             self._stack.callback(self._close, self.background)
-        self._shared.busy_models = sum(item.judge.config.IN_PROCESS for item in work)
-        self._note_spenders([item.judge for item in work])
-        for item in work:
-            self.tallies.setdefault(item.judge.name, Tally(0)).planned += item.calls
-            if item.judge.name not in self._dispatchers:
-                self._dispatchers[item.judge.name] = self._dispatcher(self._executor, item)
-        return [self._dispatchers[item.judge.name] for item in work]
+        self._shared.busy_models = sum(each.judge.config.IN_PROCESS for each in work)
+        self._note_spenders([each.judge for each in work])
+        for each in work:
+            self.tallies.setdefault(each.judge.name, Tally(0)).planned += each.count
+            if each.judge.name not in self._dispatchers:
+                self._dispatchers[each.judge.name] = self._dispatcher(self._executor, each)
+        return [self._dispatchers[each.judge.name] for each in work]
 
     @cached_property
     def background(self) -> Background:
@@ -208,19 +208,19 @@ class Run:
     def _dispatcher(self, executor: Executor, work: Work) -> Dispatcher:
         config = work.judge.config
         site = Site(config.key(), (str(self._workspace.root), os.getcwd()))
-        place = executor.placement(config, work.calls, self._shared.busy_models)
+        place = executor.placement(config, work.count, self._shared.busy_models)
         self._crews.append(Crew(executor, Assignment(work.judge, self.lake.url, self.number(), site), place))
         policy = Policy(config, work.has_worked, self._terms.tests_first)
         return Dispatcher(work.judge, self._crews[-1], self._shared, policy, self.tallies[work.judge.name])
 
     async def _dispatch(self, work: Sequence[Work]) -> None:
-        async def one(position: int, item: Work) -> None:
-            name = item.judge.name
-            with _progress_bar(name, item.calls, position) as bar:
-                await self._dispatchers[name].work_through(item.jobs, bar.update)
-            self._shared.busy_models -= item.judge.config.IN_PROCESS
+        async def one(position: int, each: Work) -> None:
+            name = each.judge.name
+            with _progress_bar(name, each.count, position) as bar:
+                await self._dispatchers[name].work_through(each.calls, bar.update)
+            self._shared.busy_models -= each.judge.config.IN_PROCESS
 
-        await asyncio.gather(*(one(position, item) for position, item in enumerate(work)))
+        await asyncio.gather(*(one(position, each) for position, each in enumerate(work)))
 
     @contextmanager
     def _handling_signals(self) -> Iterator[None]:

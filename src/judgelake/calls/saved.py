@@ -26,7 +26,7 @@ from judgelake.lake.store import Lake
 
 
 @dataclass(frozen=True)
-class Saved:
+class SavedReply:
     """`outcome` is `error` for a call that failed or was never made, and `text` then says why."""
 
     outcome: str
@@ -59,7 +59,7 @@ class SavedCalls:
         self._indexed: set[str] = set()
         self._in_use = threading.Lock()
 
-    def find(self, keys: Collection[str]) -> dict[str, Saved]:
+    def find(self, keys: Collection[str]) -> dict[str, SavedReply]:
         with self._in_use, locks.reading(self._lake):
             try:
                 return self._read(self._caught_up(), keys)
@@ -86,7 +86,7 @@ class SavedCalls:
         self._indexed = present
         return index
 
-    def _read(self, index: sqlite3.Connection, keys: Collection[str]) -> dict[str, Saved]:
+    def _read(self, index: sqlite3.Connection, keys: Collection[str]) -> dict[str, SavedReply]:
         listed = orjson.dumps(list(keys)).decode()
         query = "select distinct file from held where call_key in (select value from json_each(?))"
         if not (files := [name for (name,) in index.execute(query, [listed])]):
@@ -94,7 +94,7 @@ class SavedCalls:
         wanted = f"call_key in (select unnest(from_json({literal(listed)}, '[\"text\"]')))"
         calls = standing_calls(f"{read_files(self._lake, CALLS, files)} where {wanted}")
         rows = self._con.execute(f"select call_key, outcome, reply, call_id, served_model from {calls}").fetchall()
-        return {key: Saved(*values) for key, *values in rows}
+        return {key: SavedReply(*values) for key, *values in rows}
 
 
 def _new_index() -> sqlite3.Connection:

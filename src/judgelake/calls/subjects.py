@@ -7,12 +7,12 @@ from typing import Any
 
 import orjson
 
-from judgelake import scratch
-from judgelake.calls.inquiries import Entry, subject_of
+from judgelake.calls.items import Item, subject_of
 from judgelake.calls.selection import Selection
 from judgelake.judges.protocol import Mode
 from judgelake.lake.current import Connection, scalar, stream, stream_long
 from judgelake.lake.datasets import check_names
+from judgelake.system import scratch
 
 _CANDIDATES = """
     select dataset, prompt_id, response_id, content_hash from lake.responses
@@ -108,7 +108,7 @@ class Subjects:
             self._counts[mode] = self._copy_out(mode)
         return self._counts[mode]
 
-    def entry(self, mode: Mode, number: int, samples: Sequence[int] = (0,)) -> Entry:
+    def item(self, mode: Mode, number: int, samples: Sequence[int] = (0,)) -> Item:
         """They are numbered by prompt, so that a worker meets the same images again while it still has them."""
         listed = self._get(mode, "", number)
         dataset, ids = listed["dataset"], listed["response_ids"]
@@ -117,7 +117,7 @@ class Subjects:
         subject = subject_of(prompt, responses, listed["metadata"])
         hashes = [response["content_hash"] for response in responses]
         known = {"subject_id": listed["subject_id"], "response_ids": ids, "content_hashes": hashes}
-        return Entry(dataset, subject, listed["place"], samples, **known)
+        return Item(dataset, subject, listed["place"], samples, **known)
 
     def _copy_out(self, mode: Mode) -> int:
         self._con.execute(f"""

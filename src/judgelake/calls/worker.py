@@ -11,15 +11,15 @@ from typing import Any
 
 import pyarrow as pa
 
+from judgelake.calls.call import READINGS, Call, Receipt, Report, reading_rows
 from judgelake.calls.executor import Assignment
-from judgelake.calls.jobs import READINGS, Job, Receipt, Report, reading_rows
 from judgelake.calls.outbox import FLUSH_SECONDS, Outbox
 from judgelake.content import Content, Image, from_identity
 from judgelake.errors import JudgelakeError
-from judgelake.images import UnreadableImage
 from judgelake.judges.local.model import Batched
 from judgelake.judges.protocol import Backend, CallFailed, Reply, Request, Unsupported
 from judgelake.lake.store import DamagedImage, Lake, first_call_id
+from judgelake.material.images import UnreadableImage
 from judgelake.replies.reading import storable
 
 
@@ -51,10 +51,10 @@ class Worker:
             problem = f"it failed to load: {type(error).__name__}: {error}"
             raise JudgelakeError(_cleaned(problem, _key_of(assignment))) from None
 
-    def submit(self, jobs: list[Job], threads: int | None) -> None:
+    def submit(self, calls: list[Call], threads: int | None) -> None:
         if isinstance(self._backend, Batched):
             self._backend.threads = threads
-        self._spawn(self._start(jobs))
+        self._spawn(self._start(calls))
 
     async def collect(self, gather_seconds: float = 0) -> Report:
         """Waits up to a second for news, and then `gather_seconds` for more."""
@@ -83,9 +83,9 @@ class Worker:
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
 
-    async def _start(self, jobs: list[Job]) -> None:
-        for job in jobs:
-            self._spawn(self._attempt(job))
+    async def _start(self, calls: list[Call]) -> None:
+        for call in calls:
+            self._spawn(self._attempt(call))
             # Each request leaves while the next is prepared. Sent as one burst, they would come back as one.
             await asyncio.sleep(0)
 
@@ -95,11 +95,11 @@ class Worker:
             if await self._outbox.flush():
                 self._news.set()
 
-    async def _attempt(self, job: Job) -> None:
+    async def _attempt(self, call: Call) -> None:
         started = time.monotonic()
         failed = None
         try:
-            request = await self._request(job)
+            request = await self._request(call)
             started = time.monotonic()
             reply = await self._backend.call(request)
         except Unsupported as error:
@@ -110,27 +110,27 @@ class Worker:
             failed = _as_failure(error)
             reply = replace(failed.billed or Reply(""), text=str(failed), outcome="error")
         try:
-            receipt = self._record(job, reply, failed, time.monotonic() - started)
+            receipt = self._record(call, reply, failed, time.monotonic() - started)
         except Exception as error:
-            receipt = Receipt(job.seq, "error", None, "exception", f"its reply cannot be recorded: {error!r}")
+            receipt = Receipt(call.seq, "error", None, "exception", f"its reply cannot be recorded: {error!r}")
         self._receipts.append(receipt)
         self._news.set()
 
-    def _record(self, job: Job, reply: Reply, failed: CallFailed | None, latency: float) -> Receipt:
-        judge, target = self._judge, job.target
+    def _record(self, call: Call, reply: Reply, failed: CallFailed | None, latency: float) -> Receipt:
+        judge = self._judge
         may_be_billed = failed.billed is not None if failed else reply.outcome != "unsupported"
         if failed and failed.cause == "refused":
             reply, failed = replace(reply, outcome="refused"), None
         has_usage = reply.outcome != "error" or reply.input_tokens is not None
         cost = judge.config.cost(reply) if may_be_billed and has_usage else None
         text, call_id = _cleaned(reply.text, self._key), next(self._call_ids)
-        call = {
+        row = {
             "call_id": call_id,
-            "call_key": target.call_key,
-            "dataset": target.dataset,
+            "call_key": call.call_key,
+            "dataset": call.dataset,
             "judge": judge.name,
             "judge_version": judge.version,
-            "mode": target.mode,
+            "mode": call.mode,
             "outcome": reply.outcome,
             "cause": failed and failed.cause,
             "reply": text,
@@ -148,25 +148,25 @@ class Worker:
             "conversions": reply.conversions,
         }
         # The call goes first, so that it is saved whatever becomes of reading it.
-        self._outbox.add_call(job.seq, call)
-        readings = reading_rows(judge, target, reply.outcome, text, call_id, lambda: job.display)
-        if target.subject_id is not None:
+        self._outbox.add_call(call.seq, row)
+        readings = reading_rows(judge, call, reply.outcome, text, call_id, lambda: call.display)
+        if call.subject_id is not None:
             # If the attempt is made again, its higher `seq` replaces these.
-            self._outbox.add_readings(job.seq, READINGS[target.mode], readings)
+            self._outbox.add_readings(call.seq, READINGS[call.mode], readings)
         status = readings[0]["status"] if readings else reply.outcome
-        receipt = Receipt(job.seq, status, cost if may_be_billed else 0.0)
+        receipt = Receipt(call.seq, status, cost if may_be_billed else 0.0)
         return replace(receipt, cause=failed.cause, message=text, retry_after=failed.retry_after) if failed else receipt
 
-    async def _request(self, job: Job) -> Request:
-        target, (mode, prompt, responses) = job.target, job.display
+    async def _request(self, call: Call) -> Request:
+        mode, prompt, responses = call.display
         contents = [from_identity(parts) for parts in (prompt, *responses)]
         if self._judge.config.READS_IMAGES:
             if self._lake.is_local:
                 contents = self._with_images(contents)
             else:
                 contents = await asyncio.to_thread(self._with_images, contents)
-        schema = self._judge.schema(target.ask, target.task)
-        return Request(mode, contents[0], tuple(contents[1:]), target.sample, target.call_key or "", schema)
+        schema = self._judge.schema(call.ask, call.task)
+        return Request(mode, contents[0], tuple(contents[1:]), call.sample, call.call_key or "", schema)
 
     def _with_images(self, contents: list[Content]) -> list[Content]:
         try:

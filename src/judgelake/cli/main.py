@@ -11,9 +11,9 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from judgelake.cli.commands import curation, improving, pipeline, results, upkeep
 from judgelake.cli.registry import Commands
-from judgelake.environment import keep_quiet
 from judgelake.errors import JudgelakeError
-from judgelake.notes import LOG, Stderr, say
+from judgelake.system.environment import keep_quiet
+from judgelake.wording.notes import LOG, Stderr, say
 from judgelake.workspace import Workspace
 
 

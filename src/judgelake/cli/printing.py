@@ -11,19 +11,19 @@ from typing import TYPE_CHECKING, Any
 
 from judgelake.advice.best_of_n import cautions
 from judgelake.advice.verdict import standing
-from judgelake.figures import dollars, interval, is_known, percent, whole
 from judgelake.replies.reading import STATUSES
-from judgelake.tables import aligned, printable, write_csv
 from judgelake.warehouse.findings import Finding, data_docs
 from judgelake.warehouse.reader import Warehouse, details
+from judgelake.wording.figures import dollars, interval, is_known, percent, whole
+from judgelake.wording.tables import aligned, printable, write_csv
 from judgelake.workspace import Workspace
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from judgelake.advice.status import Status
     from judgelake.api import Result
     from judgelake.calls.estimate import Estimate
-    from judgelake.status import Status
     from judgelake.warehouse.marts import Marts
 
 PRINTED_ROWS = 5

@@ -8,12 +8,12 @@ from typing import Any
 from judgelake.calls import roster
 from judgelake.calls import run as runs
 from judgelake.calls.asking import replies_to, reply_to
-from judgelake.calls.inquiries import Entry, Inquiry, sampled
+from judgelake.calls.call import Call
+from judgelake.calls.items import Item, sampled
 from judgelake.calls.selection import Selection
 from judgelake.content import Content, Text, content_hash, from_parts, text_content, to_parts
 from judgelake.curation.pools import GRADED_TASK
 from judgelake.errors import InputError
-from judgelake.hashing import canonical, derived_id
 from judgelake.judges.config import PromptedConfig
 from judgelake.judges.judge import Ask, Judge, display_of
 from judgelake.judges.rubric import PROMPT_VERSION, PROMPTS
@@ -22,8 +22,9 @@ from judgelake.lake import saved_settings
 from judgelake.lake.current import fetch, snapshot
 from judgelake.lake.datasets import check_names, the_dataset
 from judgelake.lake.schema import RESPONSES
-from judgelake.solutions import is_correct
-from judgelake.text_files import read_text
+from judgelake.material.solutions import is_correct
+from judgelake.system.hashing import canonical, derived_id
+from judgelake.system.text_files import read_text
 from judgelake.workspace import Workspace
 
 
@@ -61,16 +62,16 @@ class Generator:
 
     def complete(self, wishes: Sequence[Wish]) -> list[Completion | None]:
         """One completion for each message and sample number, or None where the call failed."""
-        inquiries: list[Inquiry] = []
+        calls: list[Call] = []
         for place, (problem, message, sample) in enumerate(wishes):
-            entry = Entry(problem.dataset, Subject(problem.task, message, ()), place)
-            inquiries += sampled(self.judge, "generate", entry, Ask("", display_of("generate", message)), [sample])
-        [replies] = replies_to(self.run, [(self.judge, inquiries)])
+            item = Item(problem.dataset, Subject(problem.task, message, ()), place)
+            calls += sampled(self.judge, "generate", item, Ask("", display_of("generate", message)), [sample])
+        [replies] = replies_to(self.run, [(self.judge, calls)])
         return [
             Completion(saved.call_id, saved.text, saved.outcome == "ok" and bool(saved.text.strip()))
             if saved.call_id is not None and saved.outcome != "error"
             else None
-            for saved in (reply_to(inquiry, replies) for inquiry in inquiries)
+            for saved in (reply_to(call, replies) for call in calls)
         ]
 
     def response(self, problem: Problem, response_id: str, text: str, role: str, **values: Any) -> dict[str, Any]:
@@ -103,7 +104,7 @@ def generating(
 ) -> Iterator[tuple[Generator, list[Problem]]]:
     [judge] = roster.configured(workspace, [name])
     if not isinstance(judge.config, PromptedConfig) or getattr(judge.config, "read", "reply") != "reply":
-        raise InputError(f'"{name}" cannot write text. Name an openai, anthropic or gemini entry of judgelake.toml.')
+        raise InputError(f'"{name}" cannot write text. Name an openai, anthropic or gemini item of judgelake.toml.')
     with runs.started(workspace, [judge], "generate", terms) as run:
         with snapshot(run.lake) as con:
             dataset = the_dataset(con, next(iter(selection.datasets), None))

@@ -8,11 +8,11 @@ from typing import Any, TypeVar
 
 from judgelake.curation.matches import Meeting, round_robin
 from judgelake.curation.pools import GRADED_TASK, Candidate, Pool, pools, response_contents
-from judgelake.hashing import canonical, coin, digest
 from judgelake.lake import locks
 from judgelake.lake.current import Connection, snapshot
 from judgelake.lake.datasets import the_dataset
 from judgelake.lake.schema import PAIRS
+from judgelake.system.hashing import canonical, coin, digest
 from judgelake.workspace import Workspace
 
 PAIRS_PER_PROMPT = 2

@@ -7,8 +7,8 @@ from typing import Any
 
 from judgelake.content import Content, from_parts
 from judgelake.errors import InputError
-from judgelake.hashing import derived_id
 from judgelake.lake.current import Connection, stream
+from judgelake.system.hashing import derived_id
 
 # People grade this task's responses one at a time, rather than compare them.
 GRADED_TASK = "reasoning"

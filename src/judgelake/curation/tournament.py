@@ -12,14 +12,14 @@ from judgelake.curation import matches
 from judgelake.curation.matches import Meeting, Votes
 from judgelake.curation.pools import Candidate, Pool, pools
 from judgelake.errors import InputError
-from judgelake.hashing import coin, digest
 from judgelake.judges.judge import Judge
 from judgelake.lake.current import fetch, snapshot
 from judgelake.lake.datasets import the_dataset
 from judgelake.lake.schema import MATCHES, PAIRS
-from judgelake.notes import say
 from judgelake.replies.reading import OVERALL
-from judgelake.tables import printable
+from judgelake.system.hashing import coin, digest
+from judgelake.wording.notes import say
+from judgelake.wording.tables import printable
 from judgelake.workspace import Workspace
 
 _PAIRINGS = {"consecutive": matches.consecutive, "round-robin": matches.round_robin}

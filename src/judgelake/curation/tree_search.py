@@ -10,9 +10,9 @@ from typing import Any
 
 from judgelake.curation.generation import Completion, Generator, Problem
 from judgelake.errors import InputError
-from judgelake.hashing import canonical, derived_id
-from judgelake.notes import say
-from judgelake.steps import split_steps
+from judgelake.material.steps import split_steps
+from judgelake.system.hashing import canonical, derived_id
+from judgelake.wording.notes import say
 
 _FINAL = re.compile(r"final answer|\\boxed", re.IGNORECASE)
 

@@ -7,10 +7,10 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from judgelake import images
 from judgelake.errors import InputError
 from judgelake.exports.dataset import PAIRS_WITH_CONTENT, Dataset
-from judgelake.hashing import digest
+from judgelake.material import images
+from judgelake.system.hashing import digest
 
 
 def write(data: Dataset, folder: Path, unlabelled: bool) -> str:

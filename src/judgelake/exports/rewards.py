@@ -14,8 +14,8 @@ from judgelake.exports import training_file
 from judgelake.exports.dataset import Dataset
 from judgelake.exports.training_file import IMAGES, split
 from judgelake.lake.schema import FLAG, FLOAT, INT, NAMES, TEXT
-from judgelake.notes import say
 from judgelake.replies.reading import OVERALL
+from judgelake.wording.notes import say
 
 _SHARED = {"prompt_id": TEXT, "task": TEXT, "prompt": TEXT, "images": IMAGES, "label_origin": TEXT}
 _WITH_PROMPT = """

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from judgelake.content import Content, Text, from_parts
 from judgelake.errors import InputError
 from judgelake.exports.dataset import Dataset
-from judgelake.notes import say
+from judgelake.wording.notes import say
 
 IMAGES = pa.list_(pa.struct([("bytes", pa.binary()), ("path", pa.string())]))
 _FOR_BENCHMARKING_ONLY = {"mmrb2": "MMRB2 is licensed under CC BY-NC 4.0, for benchmarking only"}

@@ -7,13 +7,13 @@ from typing import Annotated, Any, ClassVar, Self
 from pydantic import Field, field_validator
 
 from judgelake.errors import InputError, suggest
-from judgelake.hashing import digest
 from judgelake.judges import rubric
 from judgelake.judges.prices import Price
 from judgelake.judges.protocol import Backend, Reply
 from judgelake.judges.rubric import JudgingMode, Question, Rubric
 from judgelake.replies.reading import OVERALL
-from judgelake.strict import Strict
+from judgelake.system.hashing import digest
+from judgelake.system.strict import Strict
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 
 from judgelake.errors import InputError
-from judgelake.figures import listed
 from judgelake.judges import template
 from judgelake.judges.judge import Judge
 from judgelake.judges.rubric import Question, full_text
 from judgelake.judges.template import Subject
+from judgelake.wording.figures import listed
 
 
 def used_by(judge: Judge) -> set[str]:

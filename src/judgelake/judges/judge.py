@@ -10,7 +10,6 @@ import orjson
 
 from judgelake.content import Content, identity, text_content
 from judgelake.errors import InputError
-from judgelake.hashing import canonical, digest
 from judgelake.judges import template
 from judgelake.judges.config import JudgeConfig
 from judgelake.judges.examples import Example, preamble
@@ -18,11 +17,12 @@ from judgelake.judges.protocol import Mode
 from judgelake.judges.rubric import PROMPT_VERSION, Question, Rubric, full_text
 from judgelake.judges.structured import reply_schema
 from judgelake.judges.template import Subject
+from judgelake.material.steps import split_steps
 from judgelake.replies.dimensions import read_pair
 from judgelake.replies.reading import Context, Reading
 from judgelake.replies.scores import Expected, read_scores, unusable_scores
 from judgelake.replies.verdicts import read_choice
-from judgelake.steps import split_steps
+from judgelake.system.hashing import canonical, digest
 
 Display = list[Any]
 # The grammars whose every score is a pass or a fail.

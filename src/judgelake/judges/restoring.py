@@ -9,7 +9,7 @@ from judgelake.judges.examples import Example
 from judgelake.judges.judge import Judge
 from judgelake.judges.registry import KINDS
 from judgelake.judges.rubric import Question, Rubric
-from judgelake.notes import warn
+from judgelake.wording.notes import warn
 
 # The recorded rubric has all of these worked into it.
 _IN_THE_RUBRIC = ("preset", "prompt", "prompts", "criterion", "allow_ties")

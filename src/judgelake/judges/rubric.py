@@ -11,8 +11,8 @@ from pydantic import Field, field_validator, model_validator
 from judgelake.errors import InputError, suggest
 from judgelake.judges import template
 from judgelake.replies import dimensions, scores
-from judgelake.strict import Strict, validated
-from judgelake.text_files import read_text
+from judgelake.system.strict import Strict, validated
+from judgelake.system.text_files import read_text
 
 PROMPTS = Path(__file__).parent.parent / "prompts"
 PROMPT_VERSION = 1

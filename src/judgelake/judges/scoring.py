@@ -3,9 +3,9 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from judgelake.errors import InputError
-from judgelake.figures import listed
 from judgelake.judges.judge import Judge
 from judgelake.replies.reading import OVERALL, Reading
+from judgelake.wording.figures import listed
 
 
 def by_criterion(readings: Sequence[Reading]) -> dict[str, float | None]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from judgelake.content import Content, Image, Text, text_content
 from judgelake.errors import InputError, suggest
-from judgelake.hashing import canonical
+from judgelake.system.hashing import canonical
 
 _PLACEHOLDER = re.compile(r"\{\{\s*([A-Za-z_][\w.]*)\s*\}\}")
 _OF_MODE = {

@@ -8,13 +8,14 @@ from functools import cache
 from typing import Any
 
 import duckdb
+import numpy as np
 import pyarrow as pa
 
-from judgelake import scratch
 from judgelake.errors import JudgelakeError
 from judgelake.lake import locks
 from judgelake.lake.schema import TABLES, Table
 from judgelake.lake.store import GROUP_BYTES, GROUP_ROWS, Lake, run_id
+from judgelake.system import scratch
 
 Connection = duckdb.DuckDBPyConnection
 MEMORY_VARIABLE = "JUDGELAKE_MEMORY_LIMIT"
@@ -113,8 +114,16 @@ def all_current_rows(con: Connection, table: Table, source: str, name: str) -> s
     Those few are settled now, in tables that start with `name`, so that each reader of the result need not.
     """
     key = f"hash({', '.join(table.grain)})"
-    repeated = f"select {key} as key from {source} group by all having count(*) > 1"
-    con.execute(f"create or replace table {name}_repeated as {repeated}")
+    # Sorting the hashes takes a third of the time of grouping by them.
+    keys = np.empty(scalar(con, f"select count(*) from {source}"), np.uint64)
+    filled = 0
+    for batch in con.sql(f"select {key} from {source}").to_arrow_reader(2**20):
+        keys[filled : (filled := filled + len(batch))] = batch[0].to_numpy()
+    keys.sort()
+    con.register("repeated_keys", pa.table({"key": keys[1:][keys[1:] == keys[:-1]]}))
+    con.execute(f"create or replace table {name}_repeated as from repeated_keys")
+    con.unregister("repeated_keys")
+    del keys
     settled = current_rows(table, f"(from {source} semi join {name}_repeated as repeated on repeated.key = {key})")
     con.execute(f"create or replace table {name}_settled as {settled}")
     return f"""

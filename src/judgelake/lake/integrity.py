@@ -15,9 +15,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from judgelake.errors import JudgelakeError
-from judgelake.hashing import checksum
 from judgelake.lake.schema import CALLS, IMPORTED, TABLES
 from judgelake.lake.store import MERGED, Lake, run_of
+from judgelake.system.hashing import checksum
 
 
 def verify(lake: Lake, ledger: Path, thorough: bool = False) -> None:

@@ -16,10 +16,10 @@ import fsspec
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from judgelake.environment import keep_quiet
 from judgelake.errors import InputError, JudgelakeError, require_extra
-from judgelake.hashing import canonical, checksum
 from judgelake.lake.schema import CALLS, FORMAT_VERSION, RUNS, Table
+from judgelake.system.environment import keep_quiet
+from judgelake.system.hashing import canonical, checksum
 
 MERGED = "merged"
 # Small groups let the pair viewer fetch one reply without reading thousands of others.

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from PIL import Image as Pillow
 from PIL import ImageDraw, ImageEnhance, ImageFilter, ImageFont
 
-from judgelake import images
 from judgelake.content import Content, Image, Text
+from judgelake.material import images
 
 # How often a sound judge may prefer a copy that is worse, and one that is merely no better. A tie counts half.
 WORSE, NO_BETTER = 0.1, 0.6

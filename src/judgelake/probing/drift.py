@@ -6,16 +6,16 @@ from datetime import UTC, datetime
 from typing import Any
 
 from judgelake.calls.asking import Opinion, ask_together
-from judgelake.calls.inquiries import Entry
+from judgelake.calls.items import Item
 from judgelake.calls.run import Run
 from judgelake.content import identity
 from judgelake.errors import InputError
-from judgelake.hashing import digest
 from judgelake.judges.judge import Judge
 from judgelake.lake.current import Connection, fetch, scalar, snapshot
 from judgelake.lake.schema import DRIFT_READINGS
 from judgelake.lake.store import Lake
-from judgelake.probing.items import Item, fixed
+from judgelake.probing.items import fixed
+from judgelake.system.hashing import digest
 
 USUAL_ITEMS = 100
 # With more of its calls failed than this, a reading is not recorded, and the next run finishes it.
@@ -40,9 +40,9 @@ class Watch:
     def is_baseline(self) -> bool:
         return self.readings[0] == 0
 
-    def entries(self) -> list[Entry]:
+    def asked(self) -> list[Item]:
         samples = [self._sample(reading) for reading in self.readings]
-        return [Entry(self.dataset, item.subject, place, samples, ["forward"]) for place, item in enumerate(self.items)]
+        return [Item(self.dataset, item.subject, place, samples, ["forward"]) for place, item in enumerate(self.items)]
 
     def _sample(self, reading: int) -> int:
         """A number that no other call has, so no saved reply serves it. An interrupted reading still resumes."""
@@ -76,7 +76,7 @@ def _planned(con: Connection, dataset: str, judge: Judge, count: int, reset: boo
 
 def read(run: Run, watches: Sequence[Watch]) -> list[Watch]:
     """Returns those that were recorded."""
-    opinions = ask_together(run, [(watch.judge, watch.entries()) for watch in watches])
+    opinions = ask_together(run, [(watch.judge, watch.asked()) for watch in watches])
     recorded = []
     for watch, by_item in zip(watches, opinions, strict=True):
         own = [opinion for of_item in by_item for opinion in of_item]
@@ -105,9 +105,9 @@ def _rows(watch: Watch, opinions: list[Opinion]) -> list[dict[str, Any]]:
             **about,
             **({"verdict": "unusable"} if opinion.value is None else {column: opinion.value}),
             "reading": reading,
-            "item_id": item.item_id,
+            "item_id": item.subject_id,
             "shown": _shown(item),
-            "served_model": opinion.calls[0].served_model,
+            "served_model": opinion.replies[0].served_model,
             "read_at": now,
         }
         for (item, reading), opinion in zip(asked, opinions, strict=True)

@@ -1,10 +1,8 @@
 """A seeded few of a dataset's responses or pairs, as a judge would be shown them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from judgelake.calls.inquiries import subject_of
-from judgelake.judges.template import Subject
+from judgelake.calls.items import Item, subject_of
 from judgelake.lake.current import Connection, fetch
 from judgelake.lake.datasets import check_names
 
@@ -17,13 +15,6 @@ _CANDIDATES = {
         from lake.dataset_pairs where dataset = $dataset and response_a_id in (select response_id from ({_SHOWN}))
             and response_b_id in (select response_id from ({_SHOWN}))""",
 }
-
-
-@dataclass(frozen=True)
-class Item:
-    item_id: str
-    prompt_id: str
-    subject: Subject
 
 
 def one_response_each(con: Connection, dataset: str, tasks: Sequence[str], prompts: int) -> list[Item]:
@@ -63,10 +54,10 @@ def _loaded(con: Connection, dataset: str, kind: str, choice: str, wanted: Seque
     prompts = _rows(con, dataset, "prompt", [row["prompt_id"] for row in chosen])
     responses = _rows(con, dataset, "response", [name for row in chosen for name in row["response_ids"]])
     items = []
-    for row in chosen:
+    for place, row in enumerate(chosen):
         shown = [responses[name] for name in row["response_ids"]]
         subject = subject_of(prompts[row["prompt_id"]], shown, row["metadata"])
-        items.append(Item(row["item_id"], row["prompt_id"], subject))
+        items.append(Item(dataset, subject, place, subject_id=row["item_id"], prompt_id=row["prompt_id"]))
     return items
 
 

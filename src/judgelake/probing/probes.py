@@ -7,7 +7,7 @@ from typing import Any
 
 from judgelake.calls.asking import Opinion, ask_together, estimate_for
 from judgelake.calls.estimate import Estimate
-from judgelake.calls.inquiries import Entry
+from judgelake.calls.items import Item
 from judgelake.calls.run import Run
 from judgelake.content import Content, Image, identity, to_parts
 from judgelake.errors import InputError, suggest
@@ -16,7 +16,7 @@ from judgelake.lake.current import snapshot
 from judgelake.lake.schema import PROBES as PROBE_ROWS
 from judgelake.lake.store import Lake
 from judgelake.probing.alterations import PROBES, Original
-from judgelake.probing.items import Item, one_response_each
+from judgelake.probing.items import one_response_each
 
 USUAL_PROMPTS = 100
 
@@ -45,15 +45,15 @@ class Trial:
 
 def estimates(lake: Lake, judges: Sequence[Judge], choice: Choice) -> list[Estimate]:
     trials = list(_trials(lake, choice, saves_images=False))
-    return [estimate_for(lake, judge, _entries(judge, choice.dataset, trials)) for judge in judges]
+    return [estimate_for(lake, judge, _items(judge, choice.dataset, trials)) for judge in judges]
 
 
 def try_on(run: Run, judges: Sequence[Judge], choice: Choice) -> list[str]:
     """Returns the judges that have results."""
     lake = run.lake
     trials = list(_trials(lake, choice, saves_images=True))
-    by_entry = ask_together(run, [(judge, _entries(judge, choice.dataset, trials)) for judge in judges])
-    opinions = [[opinion for each in own for opinion in each] for own in by_entry]
+    by_item = ask_together(run, [(judge, _items(judge, choice.dataset, trials)) for judge in judges])
+    opinions = [[opinion for each in own for opinion in each] for own in by_item]
     rows = [
         {"dataset": choice.dataset, "judge": judge.name, "judge_version": judge.version, **row}
         for judge, own in zip(judges, opinions, strict=True)
@@ -99,16 +99,16 @@ def _without_bytes(content: Content) -> Content:
     return Content(Image(part.sha256) if isinstance(part, Image) else part for part in content)
 
 
-def _entries(judge: Judge, dataset: str, trials: list[Trial]) -> list[Entry]:
+def _items(judge: Judge, dataset: str, trials: list[Trial]) -> list[Item]:
     """Each trial gives two opinions: of the original and of the copy, or of the pair in its two orders."""
     if judge.rubric.mode == "listwise":
         raise InputError(f'"{judge.name}" picks from a list. Probes take a pairwise or a pointwise judge.')
-    entries = []
+    items = []
     for trial in trials:
         both = (trial.item.subject.responses[0], trial.altered)
         shown = (both[:1], both[1:]) if judge.rubric.mode == "pointwise" else (both,)
-        entries += [Entry(dataset, replace(trial.item.subject, responses=each), trial.place) for each in shown]
-    return entries
+        items += [Item(dataset, replace(trial.item.subject, responses=each), trial.place) for each in shown]
+    return items
 
 
 def _rows(judge: Judge, trial: Trial, first: Opinion, second: Opinion) -> list[dict[str, Any]]:
@@ -118,13 +118,13 @@ def _rows(judge: Judge, trial: Trial, first: Opinion, second: Opinion) -> list[d
     if judge.rubric.mode == "pointwise":
         is_usable = first.value is not None and second.value is not None
         wins = ((second.value > first.value) + (second.value >= first.value)) / 2 if is_usable else None
-        readings = [("none", wins, (*first.calls, *second.calls))]
+        readings = [("none", wins, (*first.replies, *second.replies))]
     else:
         readings = [
-            ("forward", {"A": 0.0, "tie": 0.5, "B": 1.0}.get(first.value), first.calls),
-            ("reverse", {"A": 1.0, "tie": 0.5, "B": 0.0}.get(second.value), second.calls),
+            ("forward", {"A": 0.0, "tie": 0.5, "B": 1.0}.get(first.value), first.replies),
+            ("reverse", {"A": 1.0, "tie": 0.5, "B": 0.0}.get(second.value), second.replies),
         ]
-    about = {"probe": trial.probe, "prompt_id": trial.item.prompt_id, "response_id": trial.item.item_id}
+    about = {"probe": trial.probe, "prompt_id": trial.item.prompt_id, "response_id": trial.item.subject_id}
     about_copy = {"altered": to_parts(trial.altered), "limit_rate": PROBES[trial.probe].limit}
     return [
         {**about, **about_copy, "shown_order": order, "copy_wins": wins, "call_ids": [c.call_id for c in calls]}

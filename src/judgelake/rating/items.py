@@ -5,9 +5,9 @@ from functools import cached_property
 from typing import Any
 
 from judgelake.curation.pools import GRADED_TASK
-from judgelake.hashing import digest
 from judgelake.lake.current import Connection, fetch
 from judgelake.replies.reading import OVERALL
+from judgelake.system.hashing import digest
 
 PAIR, REASONING, PASS_FAIL = "pair", "reasoning", "pass-fail"
 _ITEMS = f"""

@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 
 from judgelake.errors import JudgelakeError
-from judgelake.hashing import coin, digest
 from judgelake.lake import saved_settings
 from judgelake.lake.current import snapshot
 from judgelake.lake.schema import FLAGS, HUMAN_RATINGS
@@ -22,6 +21,7 @@ from judgelake.rating import choices
 from judgelake.rating.items import PAIR, PASS_FAIL, Item, Said, items_of, said_of
 from judgelake.replies.reading import OVERALL
 from judgelake.settings import Labels
+from judgelake.system.hashing import coin, digest
 
 
 class Refused(JudgelakeError):

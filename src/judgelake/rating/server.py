@@ -8,11 +8,12 @@ from typing import Any
 from aiohttp import web
 from pydantic import BaseModel, Field, ValidationError
 
-from judgelake import hosting, images
 from judgelake.errors import JudgelakeError
-from judgelake.notes import say, warn
+from judgelake.material import images
 from judgelake.rating.cards import card_of
 from judgelake.rating.queue import Queue, Refused
+from judgelake.system import hosting
+from judgelake.wording.notes import say, warn
 
 FIRST_PORT = 8501
 _PAGE = Path(__file__).with_name("page")

@@ -5,31 +5,31 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
-from judgelake import images
-from judgelake.calls.background import Background
-from judgelake.calls.inquiries import subject_of
+from judgelake.calls.items import subject_of
 from judgelake.content import Content, Text
 from judgelake.ingest.in_memory import Read
 from judgelake.judges.protocol import Verdict
 from judgelake.judges.template import Subject
+from judgelake.material import images
+from judgelake.system.background import Background
 
 Grades = dict[str, float | None]
 
 
 @dataclass(frozen=True)
-class Item:
+class Given:
     """A subject, with the bytes of its images by hash. Its task is empty if its row named none."""
 
     subject: Subject
     images: Mapping[str, bytes] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, read: Read) -> "Item":
+    def of(cls, read: Read) -> "Given":
         subject = subject_of(read.prompt, read.responses, read.responses[0]["metadata"])
         return cls(subject if read.names_task else replace(subject, task=""), read.images)
 
-    def showing(self, *responses: Content, others: Mapping[str, bytes] | None = None) -> "Item":
-        return Item(replace(self.subject, responses=responses), {**self.images, **(others or {})})
+    def showing(self, *responses: Content, others: Mapping[str, bytes] | None = None) -> "Given":
+        return Given(replace(self.subject, responses=responses), {**self.images, **(others or {})})
 
     def as_parts(self, content: Content) -> list[list[str]]:
         """In a form that is read back as this very content."""
@@ -63,11 +63,11 @@ class Bench(Protocol):
     @property
     def spent(self) -> float: ...
 
-    async def scores(self, items: Sequence[Item]) -> list[float | None]: ...
+    async def scores(self, items: Sequence[Given]) -> list[float | None]: ...
 
-    async def grades(self, items: Sequence[Item]) -> list[Grades]: ...
+    async def grades(self, items: Sequence[Given]) -> list[Grades]: ...
 
-    async def verdicts(self, items: Sequence[Item]) -> list[Verdict | None]: ...
+    async def verdicts(self, items: Sequence[Given]) -> list[Verdict | None]: ...
 
     async def drain(self) -> None:
         """Wait until the calls that have been started are saved."""

@@ -10,12 +10,12 @@ from typing import Any, Self
 from judgelake.errors import InputError
 from judgelake.ingest import in_memory
 from judgelake.judges.protocol import Verdict
-from judgelake.notes import warn
 from judgelake.serving import rewards
-from judgelake.serving.bench import Bench, Grades, Item
+from judgelake.serving.bench import Bench, Given, Grades
 from judgelake.serving.ranks import Ranks
 from judgelake.serving.rewards import Rewards, Rules
 from judgelake.serving.session import Session
+from judgelake.wording.notes import warn
 
 Column = Iterable[Any]
 Work = Callable[[Bench], Coroutine[Any, Any, Any]]
@@ -109,10 +109,10 @@ class LoadedJudge:
     def __repr__(self) -> str:
         return f"LoadedJudge({self.name!r})"
 
-    async def _items(self, bench: Bench, layout: str, columns: Mapping[str, Any], *also: str) -> list[Item]:
+    async def _items(self, bench: Bench, layout: str, columns: Mapping[str, Any], *also: str) -> list[Given]:
         extras = {*bench.profile.extras, *also}
         return list(
-            map(Item.of, await asyncio.to_thread(in_memory.read, layout, columns, extras, self._may_open_files))
+            map(Given.of, await asyncio.to_thread(in_memory.read, layout, columns, extras, self._may_open_files))
         )
 
     async def _verdicts(self, columns: Mapping[str, Any], bench: Bench) -> list[Verdict | None]:

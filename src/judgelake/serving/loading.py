@@ -15,9 +15,9 @@ from judgelake.judges.judge import Judge
 from judgelake.judges.kinds import function
 from judgelake.lake.current import Connection, scalar, snapshot
 from judgelake.lake.schema import IMPORTED
-from judgelake.notes import warn
 from judgelake.serving import strategy
 from judgelake.serving.strategy import Strategy
+from judgelake.wording.notes import warn
 from judgelake.workspace import Workspace
 
 _MEASURED_ON = """

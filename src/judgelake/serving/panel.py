@@ -11,20 +11,20 @@ from typing import Any
 from judgelake.calls import run as runs
 from judgelake.calls.asking import Opinion
 from judgelake.calls.desk import Desk
-from judgelake.calls.inquiries import ORDERS, Entry
+from judgelake.calls.items import ORDERS, Item
 from judgelake.calls.saved import saved_calls
 from judgelake.content import identity
 from judgelake.errors import JudgelakeError
-from judgelake.hashing import coin
 from judgelake.judges import extras, scoring
 from judgelake.judges.protocol import Verdict
 from judgelake.judges.template import Subject
 from judgelake.lake.current import snapshot
-from judgelake.notes import warn
-from judgelake.serving.bench import Grades, Item, Profile
+from judgelake.serving.bench import Given, Grades, Profile
 from judgelake.serving.loading import Lineup
 from judgelake.serving.strategy import Votes
 from judgelake.serving.vigil import Vigil
+from judgelake.system.hashing import coin
+from judgelake.wording.notes import warn
 from judgelake.workspace import Workspace
 
 # The name under which these calls' spend is counted.
@@ -74,19 +74,19 @@ class Panel:
     async def drain(self) -> None:
         await asyncio.gather(*(desk.drain() for desk in self._desks.values()))
 
-    async def scores(self, items: Sequence[Item]) -> list[float | None]:
+    async def scores(self, items: Sequence[Given]) -> list[float | None]:
         """The mean of the usable samples."""
         await self._admit(items, needs_score=True)
         return [_mean(each) for each in await self._scores(self._strategy.judges[0], items)]
 
-    async def grades(self, items: Sequence[Item]) -> list[Grades]:
+    async def grades(self, items: Sequence[Given]) -> list[Grades]:
         await self._admit(items, needs_score=False)
         name = self._strategy.judges[0]
         graded = [[scoring.by_criterion(o.readings) for o in own] for own in await self._ask(name, items)]
         self._report(name, [score is None for own in graded for sample in own for score in sample.values()], None)
         return [{key: _mean([each.get(key) for each in own]) for sample in own for key in sample} for own in graded]
 
-    async def verdicts(self, items: Sequence[Item]) -> list[Verdict | None]:
+    async def verdicts(self, items: Sequence[Given]) -> list[Verdict | None]:
         async def poll(name: str, numbers: Sequence[int]) -> list[Votes]:
             is_pointwise = self._members[name].judge.rubric.mode == "pointwise"
             return await (self._votes_by_scores if is_pointwise else self._votes)(name, [items[n] for n in numbers])
@@ -94,7 +94,7 @@ class Panel:
         await self._admit(items, needs_score=True)
         return await self._strategy.decide(len(items), poll)
 
-    async def _admit(self, items: Sequence[Item], needs_score: bool) -> None:
+    async def _admit(self, items: Sequence[Given], needs_score: bool) -> None:
         """Whatever any of the judges would refuse is refused before the first is called."""
         for name, member in self._members.items():
             subjects = [self._subject(name, item) for item in items]
@@ -112,10 +112,10 @@ class Panel:
         except OSError as error:
             raise JudgelakeError(f"an image cannot be written to the lake: {error}. No call was made.") from None
 
-    def _subject(self, name: str, item: Item) -> Subject:
+    def _subject(self, name: str, item: Given) -> Subject:
         return replace(item.subject, task=self._task or item.subject.task or self._members[name].usual_task)
 
-    async def _scores(self, name: str, items: Sequence[Item]) -> list[list[float | None]]:
+    async def _scores(self, name: str, items: Sequence[Given]) -> list[list[float | None]]:
         found = await self._ask(name, items)
         opinions = list(itertools.chain(*found))
         for opinion in opinions:
@@ -124,23 +124,23 @@ class Panel:
         self._report_on(name, opinions)
         return [[opinion.value for opinion in own] for own in found]
 
-    async def _votes_by_scores(self, name: str, items: Sequence[Item]) -> list[Votes]:
+    async def _votes_by_scores(self, name: str, items: Sequence[Given]) -> list[Votes]:
         scores = await self._scores(name, [item.showing(side) for item in items for side in item.subject.responses])
         votes = [list(map(_higher, a, b)) for a, b in zip(scores[::2], scores[1::2], strict=True)]
         # Scores have no order, so each comparison stands for both.
         return [each * 2 for each in votes]
 
-    async def _votes(self, name: str, items: Sequence[Item]) -> list[Votes]:
+    async def _votes(self, name: str, items: Sequence[Given]) -> list[Votes]:
         found = await self._ask(name, items)
         self._report_on(name, list(itertools.chain(*found)))
         return [[_vote(opinion) for opinion in own] for own in found]
 
-    async def _ask(self, name: str, items: Sequence[Item]) -> list[list[Opinion]]:
+    async def _ask(self, name: str, items: Sequence[Given]) -> list[list[Opinion]]:
         with self._vigils[name].first_sample() as first:
             samples = range(first, first + (self._strategy.samples or 1))
             subjects = [self._subject(name, item) for item in items]
-            entries = [Entry(DATASET, each, next(self._places), samples, self._orders(each)) for each in subjects]
-            return await self._desks[name].opinions(entries)
+            asked = [Item(DATASET, each, next(self._places), samples, self._orders(each)) for each in subjects]
+            return await self._desks[name].opinions(asked)
 
     def _orders(self, subject: Subject) -> Sequence[str]:
         if self._strategy.samples is None:
@@ -155,7 +155,9 @@ class Panel:
         self.unusable += sum(are_unusable)
         if any(are_unusable):
             why = (
-                f" The last is {last.status}: {' '.join(call.text or '' for call in last.calls)[:200]}" if last else ""
+                f" The last is {last.status}: {' '.join(call.text or '' for call in last.replies)[:200]}"
+                if last
+                else ""
             )
             warn(f"{name}: {sum(are_unusable):,} of {len(are_unusable):,} readings are unusable.{why}")
 
@@ -176,7 +178,7 @@ def _vote(opinion: Opinion) -> Verdict | None:
         return None
     is_swapped = opinion.order == "reverse"
     choice: Any = _TURNED[opinion.value] if is_swapped else opinion.value
-    reasoning = opinion.calls[0].text
+    reasoning = opinion.replies[0].text
     if is_swapped:
         reasoning = f'(B was shown first, so "A" below is response B.)\n{reasoning}'
     return Verdict(choice, opinion.readings[0].confidence, reasoning)

@@ -12,12 +12,12 @@ from urllib.parse import parse_qs, urlsplit
 import aiohttp
 import orjson
 
-from judgelake.calls.background import background_loop
 from judgelake.calls.policy import backoff
 from judgelake.errors import InputError, JudgelakeError
 from judgelake.judges.protocol import Verdict
-from judgelake.notes import warn
-from judgelake.serving.bench import Grades, Item, Profile
+from judgelake.serving.bench import Given, Grades, Profile
+from judgelake.system.background import background_loop
+from judgelake.wording.notes import warn
 
 # The server has saved whatever it answered, so asking again costs nothing. These outlast a restart of it.
 _RETRIES = 6
@@ -49,17 +49,17 @@ class Remote:
     async def drain(self) -> None:
         """The server saves its own calls."""
 
-    async def scores(self, items: Sequence[Item]) -> list[float | None]:
+    async def scores(self, items: Sequence[Given]) -> list[float | None]:
         scores = await self._ask("score", "scores", items, ["responses"])
         self._report([score is None for score in scores])
         return scores
 
-    async def grades(self, items: Sequence[Item]) -> list[Grades]:
+    async def grades(self, items: Sequence[Given]) -> list[Grades]:
         grades = await self._ask("grade", "grades", items, ["responses"])
         self._report([score is None for own in grades for score in own.values()])
         return grades
 
-    async def verdicts(self, items: Sequence[Item]) -> list[Verdict | None]:
+    async def verdicts(self, items: Sequence[Given]) -> list[Verdict | None]:
         verdicts = await self._ask("compare", "verdicts", items, ["responses_a", "responses_b"])
         self._report([verdict is None for verdict in verdicts])
         return [verdict and Verdict(**verdict) for verdict in verdicts]
@@ -69,13 +69,13 @@ class Remote:
         if any(are_unusable):
             warn(f"{self.profile.name}: {sum(are_unusable):,} of {len(are_unusable):,} are unusable. See its log.")
 
-    async def _ask(self, route: str, key: str, items: Sequence[Item], sides: list[str]) -> list[Any]:
+    async def _ask(self, route: str, key: str, items: Sequence[Given], sides: list[str]) -> list[Any]:
         rows = [self._row(item, sides) for item in items]
         bodies = ({name: [row[name] for row in part] for name in part[0]} for part in self._within_limit(rows))
         replies = await asyncio.gather(*(self._send("POST", route, orjson.dumps(body), _RETRIES) for body in bodies))
         return list(itertools.chain(*(reply[key] for reply in replies)))
 
-    def _row(self, item: Item, sides: list[str]) -> dict[str, Any]:
+    def _row(self, item: Given, sides: list[str]) -> dict[str, Any]:
         subject = item.subject
         contents = {"prompts": subject.prompt, "reference": subject.reference}
         contents |= dict(zip(sides, subject.responses, strict=True))

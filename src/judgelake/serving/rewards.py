@@ -8,12 +8,12 @@ from statistics import fmean
 
 from judgelake.content import identity
 from judgelake.errors import InputError, JudgelakeError
-from judgelake.hashing import digest
 from judgelake.judges import template
 from judgelake.judges.protocol import Verdict
-from judgelake.notes import warn
-from judgelake.serving.bench import Bench, Item
+from judgelake.serving.bench import Bench, Given
 from judgelake.serving.ranks import Ranks
+from judgelake.system.hashing import digest
+from judgelake.wording.notes import warn
 
 Rewards = list[float | None]
 Meeting = tuple[int, int]
@@ -29,7 +29,7 @@ class Rules:
         return not bench.profile.gives_scores or self.on_failure in ("group_mean", "raise")
 
 
-async def in_groups(bench: Bench, ranks: Ranks, reading: Awaitable[list[Item]], rules: Rules) -> Rewards:
+async def in_groups(bench: Bench, ranks: Ranks, reading: Awaitable[list[Given]], rules: Rules) -> Rewards:
     """This rank's rewards, which are those that one process would give if it held the whole batch."""
     extras = bench.profile.extras
 
@@ -50,7 +50,7 @@ async def in_groups(bench: Bench, ranks: Ranks, reading: Awaitable[list[Item]], 
     return settled(bench, rewards, groups, rules.on_failure)[start : start + sizes[ranks.rank]]
 
 
-async def one_by_one(bench: Bench, items: Sequence[Item]) -> Rewards:
+async def one_by_one(bench: Bench, items: Sequence[Given]) -> Rewards:
     """For trainers that never show a group: a score, or else the share of a meeting with the reference."""
     if bench.profile.gives_scores:
         return await bench.scores(items)
@@ -79,7 +79,7 @@ def settled(bench: Bench, rewards: Rewards, groups: Sequence[str], on_failure: s
     return [means.get(group) if reward is None else reward for group, reward in zip(groups, rewards, strict=True)]
 
 
-def _group_of(item: Item, extras: Collection[str]) -> str:
+def _group_of(item: Given, extras: Collection[str]) -> str:
     """Completions are rivals if the judge is shown the same beside them."""
     subject = item.subject
     beside = [identity(template.value_of(extra, subject, {})) for extra in extras]
@@ -87,7 +87,7 @@ def _group_of(item: Item, extras: Collection[str]) -> str:
 
 
 async def _win_rates(
-    bench: Bench, ranks: Ranks, items: list[Item], groups: list[str], opponents: int | None
+    bench: Bench, ranks: Ranks, items: list[Given], groups: list[str], opponents: int | None
 ) -> Rewards:
     """Equal completions tie without a call, and earn the same. The ranks share the other meetings out."""
     twins = [digest(group, identity(item.subject.responses[0])) for group, item in zip(groups, items, strict=True)]
@@ -122,7 +122,7 @@ def _share_of_a(verdict: Verdict | None) -> float | None:
     return {"A": 1.0, "tie": 0.5, "B": 0.0}[verdict.choice] if verdict else None
 
 
-def _pair(first: Item, second: Item) -> Item:
+def _pair(first: Given, second: Given) -> Given:
     return first.showing(*first.subject.responses, *second.subject.responses, others=second.images)
 
 

@@ -7,11 +7,11 @@ from typing import Any
 import orjson
 from aiohttp import web
 
-from judgelake import hosting
 from judgelake.errors import InputError, JudgelakeError
 from judgelake.serving import openrlhf
 from judgelake.serving.bench import Profile
 from judgelake.serving.loaded import LoadedJudge
+from judgelake.system import hosting
 
 FIRST_PORT = 8600
 MOST_BYTES = 64 * 2**20

@@ -10,11 +10,11 @@ from typing import Any, TypeVar
 
 import cloudpickle
 
-from judgelake.calls.background import result_of
 from judgelake.calls.run import GRACE_SECONDS
 from judgelake.errors import InputError
 from judgelake.serving.bench import Bench
 from judgelake.serving.ranks import Ranks
+from judgelake.system.background import result_of
 
 Result = TypeVar("Result")
 Recipe = Callable[[ExitStack], Bench]

@@ -1,4 +1,4 @@
-"""The ways to combine judges' votes. Each does what `int_strategy_results` measures."""
+"""The ways to combine judges' votes. Each does what warehouse/replay.py measures."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Collection, Sequence

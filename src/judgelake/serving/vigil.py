@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from judgelake.judges.config import JudgeConfig
 from judgelake.judges.kinds import function
 from judgelake.judges.kinds.state import State, state_of
-from judgelake.notes import say, warn
+from judgelake.wording.notes import say, warn
 
 # A function whose state takes longer to read is not read before every call.
 _MOST_SECONDS = 0.1

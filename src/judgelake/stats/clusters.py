@@ -15,7 +15,7 @@ class Clusters:
 
     def __init__(self, prompt: Array, task: Array | None = None) -> None:
         task = np.zeros(len(prompt), int) if task is None else task
-        order = np.lexsort((prompt, task))
+        self._items, order = len(prompt), np.lexsort((prompt, task))
         self._order = slice(None) if (order[1:] > order[:-1]).all() else order
         task, prompt = task[self._order], prompt[self._order]
         self._cells = np.flatnonzero(np.r_[True, (task[1:] != task[:-1]) | (prompt[1:] != prompt[:-1])])
@@ -33,6 +33,13 @@ class Clusters:
         if len(self._prompts) == len(self._cells):
             return of_cells
         return np.add.reduceat(of_cells[..., self._by_prompt], self._prompts, axis=-1, dtype=float)
+
+    def summed(self, of_items: Array) -> Array:
+        """For each prompt, over all tasks."""
+        return self.per_prompt(self.per_cell(of_items))
+
+    def items_by_task(self) -> list[Array]:
+        return np.split(np.arange(self._items)[self._order], self._cells[self._tasks[1:]])
 
     def at_cells(self, of_tasks: Array) -> Array:
         return of_tasks[..., self._task_of]

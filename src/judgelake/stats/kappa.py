@@ -25,10 +25,13 @@ class Kappa:
 
 
 def kappa(clusters: Clusters, h: Array, j: Array, counts: Array) -> Kappa:
-    """Over the items where `counts` is true, pooled. Full agreement has no interval, so its chance is counted."""
-    value, by_chance, residuals = _terms(h, j, counts)
-    prompts = (clusters.per_cell(counts) > 0).sum(axis=-1)
-    error = np.sqrt(prompt_variance((clusters.per_cell(residuals) ** 2).sum(axis=-1), prompts))
+    """The mean over the clusters' tasks, which are criteria, on the items where `counts` is true.
+
+    Full agreement has no interval, so its chance is counted.
+    """
+    value, by_chance, residuals = _mean_terms(clusters, h, j, counts)
+    prompts = (clusters.summed(counts) > 0).sum(axis=-1)
+    error = np.sqrt(prompt_variance((clusters.summed(residuals) ** 2).sum(axis=-1), prompts))
     centre = np.where((np.abs(value) < 1) & (error > 0), value, np.nan)
     reach = t_quantile(prompts - 1) * error / (1 - centre**2)
     low, high = (steady(np.tanh(np.arctanh(centre) + side * reach), 10) for side in (-1, 1))
@@ -43,11 +46,11 @@ def all_gaps(clusters: Clusters, h: Array, j: Array, counts: Array) -> gaps.Gap:
 
     def against_the_rest(grader: int) -> gaps.Gap:
         shared, rest = counts[grader] & counts[grader + 1 :], j[grader + 1 :]
-        first, chance_a, residuals_a = _terms(h, j[grader], shared)
-        second, chance_b, residuals_b = _terms(h, rest, shared)
-        items, prompts = shared.sum(axis=-1), (clusters.per_cell(shared) > 0).sum(axis=-1)
-        variance = prompt_variance((clusters.per_cell(residuals_a - residuals_b) ** 2).sum(axis=-1), prompts)
-        leads = clusters.per_cell(shared * ((h == j[grader]) * 1.0 - (h == rest)))
+        first, chance_a, residuals_a = _mean_terms(clusters, h, j[grader], shared)
+        second, chance_b, residuals_b = _mean_terms(clusters, h, rest, shared)
+        items, prompts = shared.sum(axis=-1), (clusters.summed(shared) > 0).sum(axis=-1)
+        variance = prompt_variance((clusters.summed(residuals_a - residuals_b) ** 2).sum(axis=-1), prompts)
+        leads = clusters.summed(shared * ((h == j[grader]) * 1.0 - (h == rest)))
         # What one item can move the kappa that it moves more.
         weight = ratio(1, np.minimum(chance_a, chance_b) * items)
         value, wins, losses = steady(first - second, 10), (leads > 0).sum(axis=-1), (leads < 0).sum(axis=-1)
@@ -55,6 +58,17 @@ def all_gaps(clusters: Clusters, h: Array, j: Array, counts: Array) -> gaps.Gap:
         return gaps.gap_of(test, first, second, value, items, prompts)
 
     return gaps.every_two(len(j), against_the_rest)
+
+
+def _mean_terms(clusters: Clusters, h: Array, j: Array, counts: Array) -> tuple[Array, Array, Array]:
+    """A criterion without a kappa is left out of the mean."""
+    residuals, found = np.zeros(np.broadcast_shapes(j.shape, counts.shape)), []
+    for own in clusters.items_by_task():
+        value, by_chance, residuals[..., own] = _terms(h[own], j[..., own], counts[..., own])
+        found.append(np.where(np.isnan(value), np.nan, [value, by_chance]))
+    criteria = np.isfinite(found).sum(axis=0)
+    value, by_chance = ratio(np.nansum(found, axis=0), criteria)
+    return steady(value, 10), by_chance, ratio(np.nan_to_num(residuals), criteria[0][..., None])
 
 
 def _terms(h: Array, j: Array, counts: Array) -> tuple[Array, Array, Array]:
@@ -75,5 +89,5 @@ def _terms(h: Array, j: Array, counts: Array) -> tuple[Array, Array, Array]:
 def auc(scores: Array, passes: Array) -> float:
     """The chance that a response which passes outscores one which fails, with a tie as half."""
     failing = np.sort(scores[~passes])
-    below = sum(np.searchsorted(failing, scores[passes], side).sum() for side in ("left", "right")) / 2
+    below = (failing.searchsorted(scores[passes], "left") + failing.searchsorted(scores[passes], "right")).sum() / 2
     return float(steady(ratio(below, np.array(len(failing) * passes.sum())), 10))

@@ -1,6 +1,7 @@
 """`dbt build` on a workspace, in a process of its own."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -10,18 +11,19 @@ from pathlib import Path
 
 import filelock
 
-from judgelake import scratch
-from judgelake.environment import keep_quiet
 from judgelake.errors import JudgelakeError
 from judgelake.lake import locks
-from judgelake.notes import say
+from judgelake.system import scratch
+from judgelake.system.environment import keep_quiet
 from judgelake.warehouse import project
-from judgelake.warehouse.dbt_process import CHANGED, FULL
+from judgelake.warehouse.project import CHANGED, FULL, SCRATCH_VARIABLE
 from judgelake.warehouse.reader import Warehouse
+from judgelake.wording.notes import say
 from judgelake.workspace import VARIABLE, Workspace
 
-SCRATCH_VARIABLE = "JUDGELAKE_DBT_SCRATCH"
+_LEAST_ROOM = 8 * 2**20
 _USUAL = ("--exclude-resource-type", "unit_test")
+_TRACEBACK = re.compile(r"( *)Traceback \(most recent.*\n(?:\1 +.*\n)*")
 
 
 @contextmanager
@@ -70,13 +72,15 @@ class Builder:
             try:
                 _give_the_word(process, FULL if full else CHANGED)
                 meanwhile()
-                process.wait()
+                if process.wait():
+                    _check_room(self._folder, own)
             finally:
                 process.kill()
             if (own / "dbt.log").exists():
                 shutil.copyfile(own / "dbt.log", self._folder / "dbt.log")
         if process.returncode:
-            output = (own / "output").read_text(errors="replace").strip().split("Traceback (most recent")[0][-4000:]
+            output = (own / "output").read_text(errors="replace").strip()
+            output = _TRACEBACK.sub("", output)[-4000:]
             output = output.replace(f"models/{project.OWN}/", "models/")
             raise JudgelakeError(
                 f"the build failed, and the last good one stays in place.\n{output}\nSee {self._folder / 'dbt.log'}."
@@ -102,6 +106,15 @@ class Builder:
     def _scratch(self, own: Path) -> Path:
         """Beside the warehouse, where there is room. DuckDB cannot open a database under a name with these marks."""
         return (own if set("?\\") & set(str(self._folder)) else self._folder) / "scratch"
+
+
+def _check_room(*folders: Path) -> None:
+    """On a full disk DuckDB reports only the damage that follows."""
+    for folder in folders:
+        if shutil.disk_usage(folder).free < _LEAST_ROOM:
+            raise JudgelakeError(
+                f"the build failed, since the disk that holds {folder} is full. The last good build stays in place."
+            )
 
 
 def _give_the_word(process: subprocess.Popen[bytes], word: str) -> None:

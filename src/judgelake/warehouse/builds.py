@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from judgelake.hashing import checksum
+from judgelake.system.hashing import checksum
 
 POINTER = "current"
 # Another program may still be reading the build before the last.

@@ -12,9 +12,8 @@ from dbt.adapters.duckdb.plugins import BasePlugin
 from judgelake.lake import locks
 from judgelake.lake.current import Connection
 from judgelake.warehouse import builds, functions
-from judgelake.warehouse.build import SCRATCH_VARIABLE
 from judgelake.warehouse.inputs import Inputs, gather
-from judgelake.warehouse.project import project_state
+from judgelake.warehouse.project import SCRATCH_VARIABLE, project_state
 from judgelake.workspace import Workspace
 
 

@@ -11,11 +11,8 @@ from pathlib import Path
 
 from judgelake.errors import JudgelakeError
 from judgelake.warehouse import builds
-from judgelake.warehouse.project import PROJECT, installed_state, parse_cache
+from judgelake.warehouse.project import CHANGED, PROJECT, installed_state, parse_cache
 from judgelake.workspace import Workspace
-
-# The lines that start a build: of what has changed, or of everything.
-CHANGED, FULL = "changed", "full"
 
 
 def main(project: str, folder: str, state: str, extra: Sequence[str]) -> int:

@@ -1,7 +1,7 @@
 """Whether the lake or the models have moved on since the latest build."""
 
-from judgelake.hashing import digest
 from judgelake.lake.current import Files, visible_files
+from judgelake.system.hashing import digest
 from judgelake.warehouse.project import own_models, project_state
 from judgelake.warehouse.reader import NotBuilt, Warehouse, details
 from judgelake.workspace import Workspace

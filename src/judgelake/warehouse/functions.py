@@ -19,15 +19,14 @@ _FUNCTIONS: dict[Callable[..., Any], str | dict[str, str]] = {
     watching.drift_test: {"p_value": "double", "has_drifted": "boolean"},
     watching.probe_result: "varchar",
 }
+_ON_COLUMNS: dict[str, Any] = {"type": "arrow", "null_handling": "special"}
 
 
 def register(con: Connection) -> None:
     for function, gives in _FUNCTIONS.items():
-        takes = ["double"] * len(inspect.signature(function).parameters)
+        takes: list[Any] = ["double"] * len(inspect.signature(function).parameters)
         kind = gives if isinstance(gives, str) else con.struct_type(gives)
-        con.create_function(
-            function.__name__, _on_arrow(function, gives), takes, kind, type="arrow", null_handling="special"
-        )
+        con.create_function(function.__name__, _on_arrow(function, gives), takes, kind, **_ON_COLUMNS)
     con.create_function("holm", _holm, ["double[]"], "double[]")
     con.execute(f"create or replace macro is_covered(share) as share >= {ranking.COVERAGE}")
 

@@ -1,7 +1,7 @@
 """Labelled grades as matrices of grader versions by responses, for the Python models."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,29 +10,28 @@ import numpy as np
 from judgelake.stats.basics import Array, ratio
 from judgelake.stats.clusters import Clusters
 from judgelake.stats.ranking import COVERAGE
-from judgelake.warehouse.arrays import Relation, Rows, grouped, matrix, numbers_of, taken
+from judgelake.warehouse.arrays import Relation, Rows, by_keys, matrix, numbers_of, taken
 
-_OF_A_RESPONSE = {
-    "prompt": "hash(cluster_id)",
-    "task": "task",
-    "human": "human",
-    "passes": "human_passes",
-    "is_held_out": "is_held_out",
-    "lot": "cast(md5_number_lower(response_id) % 1000003 as double)",
-}
+# An item is one response on one criterion.
+_ITEM = "hash(response_id, criterion) as item"
+_LABELS = f"""{_ITEM}, hash(criterion) as criterion_key, hash(cluster_id) as prompt, hash(task) as task_key, human,
+    human_passes as passes, is_held_out, cast(md5_number_lower(response_id) % 1000003 as double) as lot,
+    md5_number_upper(response_id) as response"""
+CUT_ORIGINS = (None, "given", "none", "chosen", "middle")
 _OF_A_GRADE = {
     "is_graded": ("true", False),
     # A cut is chosen on one half of the prompts, and only the other half counts.
     "counts": ("cell is not null", False),
     # An unusable reply counts as the wrong class.
     "passes": ("coalesce(cell in ('true_pass', 'false_pass'), false)", False),
-    **{name: (name, np.nan) for name in ("score", "scaled_score", "price_usd")},
+    "cut_origin": (f"cast(list_position({list(CUT_ORIGINS[1:])}, cut_origin) as tinyint)", 0),
+    **{name: (name, np.nan) for name in ("score", "scaled_score", "price_usd", "cut")},
 }
 
 
 @dataclass(frozen=True)
 class Grades:
-    """One criterion on one scope."""
+    """One scope of one criterion, or of all of them."""
 
     about: dict[str, Any]
     versions: Rows
@@ -41,13 +40,16 @@ class Grades:
 
     @cached_property
     def clusters(self) -> Clusters:
-        return Clusters(self.responses.prompt)
+        return Clusters(self.responses.prompt, self.responses.criterion_key)
 
     @cached_property
     def coverage(self) -> Array:
-        """Of the labelled responses that any current grader graded."""
+        """Of the labelled responses that any current grader graded, on the criterion where that is least."""
         wanted = self.cells.is_graded[self.versions.is_current].any(axis=0)
-        return ratio((self.cells.is_graded & wanted).sum(axis=1), np.array(wanted.sum()))
+        own, of_all = (
+            self.clusters.per_task(self.clusters.per_cell(v)) for v in (self.cells.is_graded & wanted, wanted)
+        )
+        return np.asarray(np.fmin.reduce(ratio(own, of_all), axis=1))
 
     @cached_property
     def set_aside(self) -> Array:
@@ -61,39 +63,57 @@ class Grades:
             "fails_check": ~self.versions.may_contend,
             "one_class": np.asarray(classes) < 2,
         }
-        return np.select(list(reasons.values()), [np.array(name, object) for name in reasons], None)
+        return np.select(list(reasons.values()), [np.array(name, object) for name in reasons], np.array(None))
 
     @property
     def contenders(self) -> int:
         return list(self.set_aside).count(None)
 
-    def among(self, scope: str, which: Array) -> "Grades":
+    def among(self, which: Array, **about: Any) -> "Grades":
         asked = self.cells.is_graded[:, which].any(axis=1)
-        cells = Rows(**{name: values[asked][:, which] for name, values in vars(self.cells).items()})
-        return Grades({**self.about, "scope": scope}, taken(self.versions, asked), taken(self.responses, which), cells)
+        cells = Rows(**{name: values[:, which][asked] for name, values in vars(self.cells).items()})
+        return Grades({**self.about, **about}, taken(self.versions, asked), taken(self.responses, which), cells)
+
+    def in_scopes(self, tasks: dict[str, int]) -> list["Grades"]:
+        """The widest first. A scope that nobody has graded is left out."""
+        scopes = {f"task:{task}": self.responses.task_key == key for task, key in sorted(tasks.items())}
+        if (is_held_out := self.responses.is_held_out).any():
+            scopes |= {"held_out": is_held_out, "working": ~is_held_out}
+        is_graded = self.cells.is_graded.any(axis=0)
+        narrower = ((scope, which) for scope, which in scopes.items() if is_graded[which].any())
+        return [
+            self,
+            *(self.among(which, scope=scope) if not which.all() else self._named(scope) for scope, which in narrower),
+        ]
+
+    def _named(self, scope: str) -> "Grades":
+        return replace(self, about={**self.about, "scope": scope})
 
 
-def criteria_of(grades: Relation, versions: Relation) -> Iterator[list[Grades]]:
-    """From int_grades and int_versions. Each criterion comes with all its scopes, the widest first."""
-    labelled = grades.filter("is_labelled")
-    own = labelled.aggregate("criterion, version_key, any_value(cut) as cut, any_value(cut_origin) as cut_origin")
-    graders = {
-        tuple(about.values()): rows
-        for about, rows in grouped(own.join(versions, "version_key"), "dataset", "criterion")
-    }
-    columns = [f"{sql} as response_{name}" for name, sql in _OF_A_RESPONSE.items()]
-    columns += [f"{sql} as {name}" for name, (sql, _) in _OF_A_GRADE.items()]
-    wanted = ", ".join(["version_key", "md5_number_upper(response_id) as response", *columns])
-    for about, rows in grouped(labelled, "dataset", "criterion", columns=wanted):
-        judges = graders[tuple(about.values())]
-        _, first, response = np.unique(rows.response, return_index=True, return_inverse=True)
-        at, shape = (numbers_of(rows.version_key)[1], response), (len(judges.version_key), len(first))
-        responses = Rows(**{name: getattr(rows, f"response_{name}")[first] for name in _OF_A_RESPONSE})
+def criteria_of(labels: Relation, grades: Relation, versions: Relation) -> Iterator[list[Grades]]:
+    """From int_human_grades, int_grades and int_versions: each criterion's scopes, and those of all together."""
+    grades = grades.filter("is_labelled")
+    labels = labels.filter("not is_withheld").join(grades.select("dataset, criterion").distinct(), "dataset, criterion")
+    of_grades = ", ".join(["version_key", _ITEM, *(f"{sql} as {name}" for name, (sql, _) in _OF_A_GRADE.items())])
+    graded, judges = by_keys(grades, "dataset", columns=of_grades), by_keys(versions, "dataset")
+    names = by_keys(
+        labels.select("dataset, criterion, task, hash(criterion) as key, hash(task) as task_key").distinct(), "dataset"
+    )
+    for key, items in by_keys(labels, "dataset", columns=_LABELS).items():
+        items, rows, named = taken(items, items.item.argsort()), graded[key], names[key]
+        keys, version = numbers_of(rows.version_key)
+        own = taken(judges[key], judges[key].version_key.argsort())
+        at, shape = (version, np.searchsorted(items.item, rows.item)), (len(keys), len(items.item))
         cells = Rows(
             **{name: matrix(*at, getattr(rows, name), shape, empty) for name, (_, empty) in _OF_A_GRADE.items()}
         )
-        whole = Grades({**about, "scope": "all"}, taken(judges, judges.version_key.argsort()), responses, cells)
-        scopes = {f"task:{task}": responses.task == task for task in sorted(set(responses.task))}
-        if responses.is_held_out.any():
-            scopes |= {"held_out": responses.is_held_out, "working": ~responses.is_held_out}
-        yield [whole, *(whole.among(scope, which) for scope, which in scopes.items() if which.any())]
+        about = {"dataset": key[0], "criterion": None, "scope": "all"}
+        whole = Grades(about, taken(own, np.isin(own.version_key, keys)), items, cells)
+        criteria, tasks = (
+            dict(zip(named.criterion, named.key, strict=True)),
+            dict(zip(named.task, named.task_key, strict=True)),
+        )
+        for criterion, criterion_key in criteria.items():
+            yield whole.among(items.criterion_key == criterion_key, criterion=criterion).in_scopes(tasks)
+        if len(criteria) > 1:
+            yield whole.in_scopes(tasks)

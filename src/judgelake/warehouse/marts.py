@@ -1,5 +1,6 @@
 """One dataset of one build: all that the answer, a page or the report may read."""
 
+import shlex
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -19,9 +20,8 @@ _SCOPE_NAMES = {
     "working": "All but the held-out prompts",
 }
 BASIS_MEANINGS = {
-    "decisive": "Basis: decisive. Pairs labelled tie are left out, a judge's tie earns half, "
-    "and an unusable reply nothing.",
-    "strict": "Basis: strict. A judge's tie is right only on a pair labelled tie, and an unusable reply is wrong.",
+    "decisive": "Pairs labelled tie are left out. A judge that says tie earns half, and an unusable reply nothing.",
+    "strict": "A judge's tie is right only on a pair labelled tie, and an unusable reply is wrong.",
 }
 
 
@@ -51,6 +51,10 @@ class Marts:
     def sql(self, query: str, **parameters: Any) -> pd.DataFrame:
         """`$dataset` is this dataset."""
         return self.warehouse.sql(query, {"dataset": self.dataset, **parameters})
+
+    def command(self, name: str, *words: str) -> str:
+        """As it is printed for the reader to run, between backticks."""
+        return f"`{shlex.join(['judgelake', name, '--dataset', self.dataset, *words])}`"
 
     def standings(self, scope: str, basis: str) -> pd.DataFrame:
         order = "rank nulls last, is_pick desc, accuracy desc nulls last, judge"
@@ -87,9 +91,36 @@ class Marts:
         basis = basis or self.bases[0]
         if basis not in self.bases:
             raise InputError(f'"{self.dataset}" has no results on the basis "{basis}". {suggest("", self.bases)}')
-        scopes = self.scopes(basis)
-        if scope and scope not in scopes and f"task:{scope}" in scopes:
-            scope = f"task:{scope}"
-        if scope and scope not in scopes:
-            raise InputError(f'"{self.dataset}" has no scope "{scope}". {suggest(scope, scopes)}')
-        return next(row for row in self.decisions.itertuples() if (row.scope, row.basis) == (scope or scopes[0], basis))
+        scope = self.one_scope(scope, self.scopes(basis))
+        return next(row for row in self.decisions.itertuples() if (row.scope, row.basis) == (scope, basis))
+
+    def one_scope(self, wanted: str | None, scopes: list[str]) -> str:
+        """The first is the default. A task may be given by its bare name."""
+        if wanted and wanted not in scopes and f"task:{wanted}" not in scopes:
+            raise InputError(f'"{self.dataset}" has no scope "{wanted}". {suggest(wanted, scopes)}')
+        return scopes[0] if not wanted else wanted if wanted in scopes else f"task:{wanted}"
+
+    @cached_property
+    def _graded(self) -> pd.DataFrame:
+        return self.sql("""
+            select distinct criterion, scope, is_default from mart_grader_standings
+            where dataset = $dataset and is_current
+            order by criterion, is_default desc, starts_with(scope, 'task:'), scope""")
+
+    @property
+    def criteria(self) -> list[str]:
+        """Those on which a judge has graded labelled responses."""
+        return list(self._graded["criterion"].dropna().unique())
+
+    @cached_property
+    def all_criteria(self) -> list[str]:
+        """Those on which single responses have been graded or rated."""
+        found = self.sql("""
+            select criterion from fct_grades where dataset = $dataset
+            union select criterion from fct_human_ratings where dataset = $dataset and response_id is not null
+            order by all""")
+        return list(found["criterion"])
+
+    def graded_scopes(self, criterion: str | None) -> list[str]:
+        names = self._graded["criterion"]
+        return list(self._graded[names.isna() if criterion is None else names == criterion]["scope"])

@@ -5,12 +5,15 @@ import shutil
 from functools import cache
 from pathlib import Path
 
-from judgelake.hashing import digest
-from judgelake.text_files import read_text
+from judgelake.system.hashing import digest
+from judgelake.system.text_files import read_text
 from judgelake.workspace import PACKAGE, Workspace
 
 PROJECT = (PACKAGE / "dbt_project").resolve()
 OWN = "workspace"
+SCRATCH_VARIABLE = "JUDGELAKE_DBT_SCRATCH"
+# The lines that tell dbt's process to build: what has changed, or everything.
+CHANGED, FULL = "changed", "full"
 _OWN_SETTINGS = f"""
     {OWN}:
       +materialized: table

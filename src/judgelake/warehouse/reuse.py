@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-from judgelake.hashing import digest
 from judgelake.lake.current import Connection, Files, read_files
 from judgelake.lake.saved_settings import HELD_OUT
 from judgelake.lake.schema import TABLES
 from judgelake.lake.spending import PRICE
 from judgelake.lake.store import Lake
 from judgelake.settings import Settings
+from judgelake.system.hashing import digest
 
 # For each file, as "table/name": the dataset, judge and version of each kind of row that it holds.
 Contents = dict[str, list[list[str | None]]]

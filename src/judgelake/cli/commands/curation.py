@@ -9,8 +9,8 @@ from judgelake.api.curation import EXPORTS, STYLES, SUBJECTS
 from judgelake.cli import flags
 from judgelake.cli.flags import positive
 from judgelake.cli.registry import Commands, Handler
-from judgelake.notes import say
-from judgelake.tables import printable
+from judgelake.wording.notes import say
+from judgelake.wording.tables import printable
 from judgelake.workspace import Workspace
 
 

@@ -9,8 +9,8 @@ from judgelake import api
 from judgelake.api import values
 from judgelake.cli import flags
 from judgelake.cli.registry import Commands
-from judgelake.notes import say
-from judgelake.tables import printable
+from judgelake.wording.notes import say
+from judgelake.wording.tables import printable
 from judgelake.workspace import Workspace
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from judgelake import api
 from judgelake.cli import flags, ingest_flags
 from judgelake.cli.registry import Commands
-from judgelake.notes import say
+from judgelake.wording.notes import say
 from judgelake.workspace import Workspace
 
 

@@ -11,7 +11,7 @@ from judgelake import api
 from judgelake.cli import flags
 from judgelake.cli.flags import BASES, points, share
 from judgelake.cli.registry import Commands
-from judgelake.notes import say
+from judgelake.wording.notes import say
 from judgelake.workspace import PACKAGE, VARIABLE, Workspace
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from judgelake import api
 from judgelake.cli import flags
 from judgelake.cli.registry import Commands
-from judgelake.notes import say
-from judgelake.tables import aligned, printable
+from judgelake.wording.notes import say
+from judgelake.wording.tables import aligned, printable
 from judgelake.workspace import Workspace
 
 

@@ -6,9 +6,9 @@ from typing import Literal
 from pydantic import Field
 
 from judgelake.content import Content, Text
-from judgelake.hashing import coin
 from judgelake.judges.config import JudgeConfig, Site
 from judgelake.judges.protocol import Backend, Reply, Request
+from judgelake.system.hashing import coin
 
 
 def _length(content: Content) -> int:

@@ -9,12 +9,12 @@ from pydantic import Field
 
 from judgelake.content import Content
 from judgelake.errors import InputError
-from judgelake.hashing import digest
 from judgelake.judges.config import JudgeConfig, Site
 from judgelake.judges.kinds.python import Wrapped
 from judgelake.judges.kinds.state import State, state_of
 from judgelake.judges.protocol import Backend
-from judgelake.strict import validated
+from judgelake.system.hashing import digest
+from judgelake.system.strict import validated
 
 _MODES = {2: "pointwise", 3: "pairwise"}
 # The latest settings under each name. The lake cannot hold a function, so `load_judge` finds it here.

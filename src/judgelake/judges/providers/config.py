@@ -6,12 +6,12 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator
 
-from judgelake import images
 from judgelake.content import Content
 from judgelake.errors import InputError
 from judgelake.judges.config import JudgeConfig, Site
 from judgelake.judges.prices import Price, list_cost, listed_price
 from judgelake.judges.protocol import Reply
+from judgelake.material import images
 
 _CURES = {
     "credentials": "Check the key in {key}.",

@@ -11,11 +11,11 @@ import orjson
 import pybase64
 
 from judgelake.content import Content, Text
-from judgelake.images import Prepared
 from judgelake.judges.config import Site
 from judgelake.judges.protocol import CallFailed
 from judgelake.judges.providers.config import ProviderConfig
 from judgelake.judges.providers.failures import disconnected, error_object, failure, malformed, timed_out, within_limit
+from judgelake.material.images import Prepared
 
 _BY_CODE = {
     **dict.fromkeys(

@@ -12,7 +12,7 @@ from judgelake.judges.providers.failures import malformed
 from judgelake.judges.providers.http import Client, message_content
 from judgelake.judges.providers.usage import count
 from judgelake.judges.replying import score_text
-from judgelake.steps import split_steps
+from judgelake.material.steps import split_steps
 
 
 class Config(ProviderConfig):

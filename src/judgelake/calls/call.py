@@ -1,7 +1,7 @@
-"""What passes between the driver and its workers, and how a reply becomes rows of the lake."""
+"""A call, what a worker says of it, and how its reply becomes rows of the lake."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from judgelake.judges.judge import Ask, Display, Judge
@@ -12,11 +12,11 @@ from judgelake.replies.reading import READER
 READINGS: dict[str, Table] = {"pairwise": JUDGMENTS, "pointwise": SCORES, "listwise": CHOICES}
 
 
-@dataclass(frozen=True, slots=True)
-class Target:
-    """What a call is for. The subject is a pair, a response or, for a listwise call, a prompt.
+@dataclass(slots=True)
+class Call:
+    """One question to a judge, paid for or not. The subject is a pair, a response or, in a list, a prompt.
 
-    Without a subject the reply is saved, and no reading of it.
+    Without a subject the reply is saved, and no reading of it. What the judge cannot take has no key.
     """
 
     mode: Mode
@@ -30,26 +30,21 @@ class Target:
     subject_id: str | None = None
     shown_order: str = ""
     shown: list[str] | None = None
+    # The hash of its display, and its prompt's place in the seeded order.
+    shows: str | None = None
+    place: int = 0
+    display: Display = field(default_factory=list)
+    failed_before: bool = False
+    # A pair's first call counts all of the pair's calls, which a budget must afford together. The rest have 0.
+    together: int = 1
+    # The number of its latest dispatch, so that a later attempt outranks an earlier.
+    seq: int = 0
+    failures: int = 0
+    rate_limits: int = 0
 
     @property
     def ask(self) -> Ask:
         return Ask(self.criterion, None, self.step, self.count)
-
-
-@dataclass(slots=True)
-class Job:
-    """One call to pay for. `seq` numbers its latest dispatch, so that a later attempt outranks an earlier."""
-
-    target: Target
-    display: Display
-    failed_before: bool = False
-    # Its prompt's place in the seeded order.
-    place: int = 0
-    # A pair's first call counts all of the pair's calls, which a budget must afford together. The rest have 0.
-    together: int = 1
-    seq: int = 0
-    failures: int = 0
-    rate_limits: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,38 +74,38 @@ def question_name(criterion: str, step: int | None) -> str:
 
 def reading_rows(
     judge: Judge,
-    target: Target,
+    call: Call,
     outcome: str,
     reply: str | None,
     call_id: int | None,
     display: Callable[[], Display | None],
 ) -> list[dict[str, Any]]:
-    if target.mode not in READINGS:
+    if call.mode not in READINGS:
         return []
     shared = {
-        "dataset": target.dataset,
+        "dataset": call.dataset,
         "judge": judge.name,
         "judge_version": judge.version,
-        "sample": target.sample,
+        "sample": call.sample,
         "origin": "call",
         "call_id": call_id,
-        "call_key": target.call_key,
+        "call_key": call.call_key,
         "reader": READER,
     }
     rows = []
-    for reading in judge.read(target.ask, target.task, outcome, reply, display):
+    for reading in judge.read(call.ask, call.task, outcome, reply, display):
         row: dict[str, Any] = {**shared, "status": reading.status, "criterion": reading.criterion}
-        if target.mode == "pairwise":
-            row.update(pair_id=target.subject_id, shown_order=target.shown_order, verdict=reading.value)
+        if call.mode == "pairwise":
+            row.update(pair_id=call.subject_id, shown_order=call.shown_order, verdict=reading.value)
             row.update(
                 confidence=reading.confidence, score_first=reading.score_first, score_second=reading.score_second
             )
-        elif target.mode == "pointwise":
-            question = question_name(target.criterion, target.step)
-            row.update(response_id=target.subject_id, question=question, step=reading.step, score=reading.value)
-            row.update(step_count=target.count)
+        elif call.mode == "pointwise":
+            question = question_name(call.criterion, call.step)
+            row.update(response_id=call.subject_id, question=question, step=reading.step, score=reading.value)
+            row.update(step_count=call.count)
         else:
-            picked = target.shown[ord(str(reading.value)) - ord("A")] if reading.value and target.shown else None
-            row.update(prompt_id=target.subject_id, shown=target.shown, picked_id=picked)
+            picked = call.shown[ord(str(reading.value)) - ord("A")] if reading.value and call.shown else None
+            row.update(prompt_id=call.subject_id, shown=call.shown, picked_id=picked)
         rows.append(row)
     return rows

@@ -1,4 +1,4 @@
-"""The one way from a row to a request: rows make a subject, a subject makes inquiries, and those unpaid make jobs.
+"""The one way from a row to a request: rows make an item, and an item makes calls.
 
 `judge`, `probe`, `drift` and a loaded judge all come this way, so the same row is the same call in each.
 """
@@ -9,22 +9,22 @@ from typing import Any
 
 import orjson
 
-from judgelake.calls.jobs import Job, Target
+from judgelake.calls.call import Call
 from judgelake.content import from_parts
-from judgelake.hashing import digest
-from judgelake.judges.judge import Ask, Display, Judge, call_key
+from judgelake.judges.judge import Ask, Judge, call_key
 from judgelake.judges.protocol import Mode
 from judgelake.judges.template import Subject
+from judgelake.system.hashing import digest
 
 Row = Mapping[str, Any]
 ORDERS = ("forward", "reverse")
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class Item:
     """A subject to ask about. `place` is that of its prompt in the one order that all judges follow.
 
-    Without a `subject_id` its replies are saved, and no reading of them. Only a listwise call needs the last two.
+    Without a `subject_id` its replies are saved, and no reading of them.
     """
 
     dataset: str
@@ -35,16 +35,7 @@ class Entry:
     subject_id: str | None = None
     response_ids: Sequence[str] = ()
     content_hashes: Sequence[str] = ()
-
-
-@dataclass(frozen=True, slots=True)
-class Inquiry:
-    """One call, paid for or not. `display` is None for what the judge cannot take, and `shows` is its hash."""
-
-    target: Target
-    display: Display | None
-    shows: str | None
-    place: int
+    prompt_id: str = ""
 
 
 def subject_of(prompt: Row, responses: Sequence[Row], own_metadata: str | None) -> Subject:
@@ -61,46 +52,46 @@ def _keyed(metadata: str | None) -> dict[str, Any]:
     return found if isinstance(found, dict) else {}
 
 
-def inquiries_of(judge: Judge, mode: Mode, entry: Entry) -> Iterator[Inquiry]:
-    for order, ids, samples, shown in _showings(judge, mode, entry):
+def calls_of(judge: Judge, mode: Mode, item: Item) -> Iterator[Call]:
+    for order, ids, samples, shown in _showings(judge, mode, item):
         for ask in judge.asks(mode, shown):
-            yield from sampled(judge, mode, entry, ask, samples, order, ids)
+            yield from sampled(judge, mode, item, ask, samples, order, ids)
 
 
 def sampled(
     judge: Judge,
     mode: Mode,
-    entry: Entry,
+    item: Item,
     ask: Ask,
     samples: Sequence[int],
     order: str = "",
     shown: list[str] | None = None,
-) -> Iterator[Inquiry]:
+) -> Iterator[Call]:
     shows = digest(ask.display) if ask.display else None
-    asked = (mode, entry.dataset, entry.subject.task, ask.criterion, ask.step, ask.count)
+    asked = (mode, item.dataset, item.subject.task, ask.criterion, ask.step, ask.count)
     for sample in samples:
         key = call_key(judge.fingerprint, shows, sample) if shows else None
-        yield Inquiry(Target(*asked, sample, key, entry.subject_id, order, shown), ask.display, shows, entry.place)
+        yield Call(*asked, sample, key, item.subject_id, order, shown, shows, item.place, ask.display or [])
 
 
-def _showings(judge: Judge, mode: Mode, entry: Entry) -> Iterator[tuple[str, list[str] | None, Sequence[int], Subject]]:
+def _showings(judge: Judge, mode: Mode, item: Item) -> Iterator[tuple[str, list[str] | None, Sequence[int], Subject]]:
     """Each order that the responses are shown in: its name or its ids, its samples, and the subject so arranged."""
-    subject = entry.subject
+    subject = item.subject
     if mode == "pointwise":
-        yield "", None, entry.samples, subject
+        yield "", None, item.samples, subject
     elif mode == "pairwise":
         turned = replace(subject, responses=subject.responses[::-1])
-        yield from ((order, None, entry.samples, subject if order == "forward" else turned) for order in entry.orders)
+        yield from ((order, None, item.samples, subject if order == "forward" else turned) for order in item.orders)
     else:
-        for sample in entry.samples:
+        for sample in item.samples:
             # Shuffled by content, since ids and file order can give the right answer away.
-            seeds = [digest(judge.config.seed, sample, entry.subject_id, each) for each in entry.content_hashes]
+            seeds = [digest(judge.config.seed, sample, item.subject_id, each) for each in item.content_hashes]
             places = sorted(range(len(seeds)), key=seeds.__getitem__)
             shuffled = replace(subject, responses=tuple(subject.responses[place] for place in places))
-            yield "", [entry.response_ids[place] for place in places], (sample,), shuffled
+            yield "", [item.response_ids[place] for place in places], (sample,), shuffled
 
 
-def jobs_of(unpaid: Sequence[tuple[Inquiry, bool]]) -> Iterator[Job]:
-    """For inquiries that a budget must afford all or none of, each with whether it has failed before."""
-    for index, (inquiry, has_failed) in enumerate(unpaid):
-        yield Job(inquiry.target, inquiry.display or [], has_failed, inquiry.place, 0 if index else len(unpaid))
+def bundled(unpaid: Sequence[tuple[Call, bool]]) -> Iterator[Call]:
+    """Calls that a budget must afford all or none of, each with whether it has failed before."""
+    for index, (call, has_failed) in enumerate(unpaid):
+        yield replace(call, failed_before=has_failed, together=0 if index else len(unpaid))

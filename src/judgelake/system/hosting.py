@@ -11,9 +11,9 @@ from urllib.parse import quote, urlsplit
 
 from aiohttp import web
 
-from judgelake.calls.background import background_loop
 from judgelake.errors import InputError
-from judgelake.hashing import digest
+from judgelake.system.background import background_loop
+from judgelake.system.hashing import digest
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; style-src-attr 'unsafe-inline'; frame-ancestors 'none'",

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import orjson
 
-from judgelake.figures import counted, listed
 from judgelake.lake import integrity, locks, saved_settings, spending
 from judgelake.lake.current import Connection, fetch, snapshot
 from judgelake.lake.schema import TABLES
 from judgelake.lake.store import Lake
 from judgelake.replies.reading import READER, STATUSES
+from judgelake.wording.figures import counted, listed
 from judgelake.workspace import Workspace
 
 MANY_FILES = 500

@@ -1,0 +1,1 @@
+"""Numbers, tables and remarks, as people read them."""
