@@ -46,7 +46,7 @@ class Block:
 
 
 def render(
-    lake: Lake, warehouse: Warehouse, datasets: Sequence[str], scope: str | None, basis: str | None, margin: float
+    lake: Lake, warehouse: Warehouse, datasets: Sequence[str], scope: str | None, basis: str | None, margin: float, criterion: str | None
 ) -> str:
     built = details(warehouse) or {}
     pages = []
@@ -56,7 +56,7 @@ def render(
             decision = data.decision(scope, basis)
         except InputError as error:
             raise InputError(f"{error} Or give --dataset." if len(datasets) > 1 else str(error)) from None
-        answer = answer_for(data, scope, basis, margin)
+        answer = answer_for(data, scope, basis, margin, criterion)
         blocks = [*(_ranking(data, decision) if decision else ()), *_evidence(data)]
         pages.append(
             {

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,7 +46,8 @@ class Batch:
         self.notes: Counter[str] = Counter()
         self.judges: dict[str, dict[str, Any]] = {}
         self.mapped: set[str] = set()
-        self.sliced: set[str] = set()
+        # The columns that a flag named, and that some file has.
+        self.found: set[str] = set()
         # Lets a format remember something from one file to the next.
         self.memory: dict[str, Any] = {}
         self._derived_ids: dict[str, set[str]] = {}
@@ -91,23 +92,27 @@ class Batch:
 
         `load_block` may take a block of rows at once. One that it declines is read row by row.
         """
-        self.columns = known = naming.resolve(source.columns, columns, self.options.map)
+        self.columns = known = naming.resolve(
+            naming.without(source.columns, self.options.criteria), columns, self.options.map
+        )
         self.mapped |= {
             ours
             for ours, name in self.options.map.items()
             if naming.squeezed(name) == naming.squeezed(known.get(ours, ""))
         }
-        used = {*map(naming.squeezed, (*known.values(), *self.options.slice))}
+        used = {*map(naming.squeezed, (*known.values(), *self.options.slice, *self.options.criteria))}
         self._unread = [name for name in source.columns if name and naming.squeezed(name) not in used]
         if self._unread and not quiet:
-            source.notes.append(f"these columns were not read: {', '.join(self._unread[:20])}")
+            hint = ". If any hold ratings, name them with --criteria" * ("correct" in columns)
+            source.notes.append(f"these columns were not read: {', '.join(self._unread[:20])}{hint}")
         layouts: dict[tuple[str, ...], list[tuple[str, str]]] = {}
 
         def renamed(values: dict[str, Any]) -> None:
             keys = tuple(values)
             if (layout := layouts.get(keys)) is None:
                 try:
-                    layout = layouts[keys] = list(naming.resolve(keys, columns, self.options.map).items())
+                    own = naming.without(keys, self.options.criteria)
+                    layout = layouts[keys] = list(naming.resolve(own, columns, self.options.map).items())
                 except BadFile as problem:
                     raise BadRow(str(problem)) from None
             load(Row({ours: values[name] for ours, name in layout}, self.dialect))
@@ -148,15 +153,20 @@ class Batch:
     def derived_response_id(self, prompt_id: str, content: Content, generator: str | None, place: int) -> str:
         return derived_id(prompt_id, generator, identity(content), place)
 
-    def _own_slices(self) -> str | None:
-        if not self.options.slice or not isinstance(self._record, dict):
-            return None
-        theirs = {naming.squeezed(name): value for name, value in self._record.items()}
-        found = Row(
-            {name: theirs[key] for name in self.options.slice if (key := naming.squeezed(name)) in theirs}, self.dialect
+    def named(self, names: Sequence[str]) -> Row:
+        """This row's values in the columns that a flag names, under the names as they were typed."""
+        theirs = (
+            {naming.squeezed(key): v for key, v in self._record.items()}
+            if names and isinstance(self._record, dict)
+            else {}
         )
-        self.sliced |= found.values.keys()
-        return canonical({name: found.word(name) for name in found.values})
+        row = Row({name: theirs[key] for name in names if (key := naming.squeezed(name)) in theirs}, self.dialect)
+        self.found |= row.values.keys()
+        return row
+
+    def _own_slices(self) -> str | None:
+        found = self.named(self.options.slice)
+        return canonical({name: found.word(name) for name in found.values}) if self.options.slice else None
 
     def row(self, values: Any, what: str = "it") -> Row:
         if not isinstance(values, dict):

@@ -31,3 +31,4 @@ class Options:
     replace: bool = False
     slice: Sequence[str] = ()
     held_out: float | None = None
+    criteria: Sequence[str] = ()

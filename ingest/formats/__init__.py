@@ -30,9 +30,11 @@ _OWN_TABLES = [
     pairs.BY_CHOICE,
     readings.RATINGS,
     candidates.CANDIDATES,
+    readings.WIDE_RATINGS,
     readings.SCORES,
     readings.SCORES_IN_WORDS,
     readings.VERDICTS,
+    readings.UNSIGNED_RATINGS,
     pairs.WITHOUT_CONTENT,
 ]
 _TABLES = [*_BENCHMARK_TABLES, *_OWN_TABLES, candidates.PROMPTS]
@@ -56,6 +58,13 @@ def _is_allowed(name: str, options: Options) -> bool:
 
 def detect(source: Source, options: Options) -> Format | None:
     found = [kind for kind in _FORMATS if _is_allowed(kind.name, options) and kind.detect(source, options)]
+    if (
+        options.criteria
+        and len(found) > 1
+        and found[0].name == "ratings"
+        and "candidates" in (kind.name for kind in found)
+    ):
+        return next(kind for kind in found if kind.name == "candidates")
     if found and found[0].name in ("verdicts", "candidates") and options.format is None:
         return _most_likely(found, source, options)
     return found[0] if found else None
@@ -96,23 +105,32 @@ def why_unknown(source: Source, options: Options) -> str:
     missing = [need.split("|") for need in nearest.missing(names, options)]
     return (
         f"as {nearest.name} it lacks {' and '.join(' or '.join(need[:2]) for need in missing)}. "
-        f"Its columns are: {columns}. Name yours with --map {missing[0][0]}=COLUMN, or choose another --format"
+        f"Its columns are: {columns}. Name yours with --map {missing[0][0]}=COLUMN, or choose another --format. "
+        "If it has a column of ratings for each criterion, name those with --criteria"
     )
 
 
 def unused_mappings(batch: Batch) -> list[str]:
     ours = {name for table in (*_TABLES, ranked.TABLE) for name in table.columns}
-    return [
-        f'--map {name}={theirs}: no file that takes {name} has a column "{theirs}"'
-        if name in ours
-        else f'--map {name}={theirs}: no format has a column "{name}"; ours comes first. {suggest(name, ours)}'
-        for name, theirs in batch.options.map.items()
-        if name not in batch.mapped
-    ] + [
-        f'--slice {name}: no file of pairs has a column "{name}"'
-        for name in batch.options.slice
-        if name not in batch.sliced
-    ]
+    return (
+        [
+            f'--map {name}={theirs}: no file that takes {name} has a column "{theirs}"'
+            if name in ours
+            else f'--map {name}={theirs}: no format has a column "{name}"; ours comes first. {suggest(name, ours)}'
+            for name, theirs in batch.options.map.items()
+            if name not in batch.mapped
+        ]
+        + [
+            f'--slice {name}: no file of pairs has a column "{name}"'
+            for name in batch.options.slice
+            if name not in batch.found
+        ]
+        + [
+            f'--criteria {name}: no file has a column "{name}"'
+            for name in batch.options.criteria
+            if name not in batch.found
+        ]
+    )
 
 
 def without_superseded(files: list[File]) -> list[File]:

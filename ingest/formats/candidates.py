@@ -2,7 +2,7 @@
 
 from judgelake.content import Content, identity
 from judgelake.ingest.batch import Batch
-from judgelake.ingest.formats import prompted
+from judgelake.ingest.formats import prompted, readings
 from judgelake.ingest.formats.table import TableFormat
 from judgelake.ingest.reading.problems import BadRow
 from judgelake.ingest.reading.row import Row
@@ -13,7 +13,7 @@ from judgelake.system.hashing import derived_id
 SIDE = ("response", "image", "video")
 
 
-def _load_candidate(row: Row, batch: Batch) -> None:
+def load_candidate(row: Row, batch: Batch) -> str:
     response_id = row.word("id")
     prompt, [response] = prompted.contents(row, batch, [SIDE])
     if prompt is None and row.word("prompt_id") is None:
@@ -42,6 +42,8 @@ def _load_candidate(row: Row, batch: Batch) -> None:
     )
     response_id = batch.response(prompt_id, response, row.word("model"), response_id, role="candidate", **known)
     _add_label(row, batch, response_id)
+    readings.add_criteria(batch, response_id=response_id)
+    return response_id
 
 
 def _add_label(row: Row, batch: Batch, response_id: str) -> None:
@@ -50,7 +52,9 @@ def _add_label(row: Row, batch: Batch, response_id: str) -> None:
     passes = float(word) if word in ("0", "1") else row.passes("label")
     if passes is not None:
         rating = {"rating": passes, "scale_low": 0, "scale_high": 1, "anonymous": True}
-        batch.add("human_ratings", {"response_id": response_id, "rater": "label", "criterion": OVERALL, **rating})
+        batch.add(
+            "human_ratings", {"response_id": response_id, "rater": readings.UNSIGNED, "criterion": OVERALL, **rating}
+        )
     elif word:
         batch.note("{n} labels of candidates are neither pass nor fail, and were not read")
 
@@ -76,7 +80,7 @@ CANDIDATES = TableFormat(
         "label": ("human_label", "human"),
     },
     ["prompt|prompt_id|prompt_image|input|messages response|image|video", "id prompt|prompt_id correct|quality|model"],
-    _load_candidate,
+    load_candidate,
 )
 # Any file with a prompt column would pass for this, so it is read only on --format prompts.
 PROMPTS = TableFormat(

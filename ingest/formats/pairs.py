@@ -5,7 +5,7 @@ from functools import partial
 
 from judgelake.content import Content
 from judgelake.ingest.batch import Batch
-from judgelake.ingest.formats import prompted
+from judgelake.ingest.formats import prompted, readings
 from judgelake.ingest.formats.prompted import Side
 from judgelake.ingest.formats.table import TableFormat
 from judgelake.ingest.options import LABEL_ORIGINS
@@ -81,6 +81,7 @@ def _load(row: Row, batch: Batch, sides: list[Side], models: list[str], label: s
     values = {"labelled_by": authors, "states_label": states_label, **prompted.slices(row, batch)}
     former = partial(_former_id, row, batch, sides, models)
     pair_id = pair_id or batch.id_in_lake("pair", derived_id(prompt_id, *ids), former, (2, 1))
+    readings.add_criteria(batch, pair_id=pair_id)
     return batch.pair(pair_id, prompt_id, ids, label, origin or ("model" if authors else None), **values)
 
 

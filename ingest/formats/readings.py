@@ -7,6 +7,7 @@ from judgelake.ingest.batch import Batch
 from judgelake.ingest.formats import bulk
 from judgelake.ingest.formats.table import TableFormat
 from judgelake.ingest.reading.blocks import Block
+from judgelake.ingest.reading.columns import resolve, squeezed
 from judgelake.ingest.reading.problems import BadRow, quoted
 from judgelake.ingest.reading.row import NO_VALUE, Row, label_key
 from judgelake.replies.imported import read_imported
@@ -19,6 +20,9 @@ _ORDERS = {
     **dict.fromkeys(("ab", "original", "normal", "fwd"), "forward"),
     **dict.fromkeys(("ba", "reversed", "swapped", "flipped", "rev", "backward"), "reverse"),
 }
+# The rater of a file that names none.
+UNSIGNED = "label"
+_RATER = ("annotator", "rater_id", "annotator_id", "user_id", "worker_id")
 _OF_JUDGE = {
     "judge": ("evaluator", "judge_name", "judge_model", "reward_model"),
     "criterion": ("aspect", "dimension"),
@@ -122,16 +126,55 @@ def add_vote(batch: Batch, pair_id: str, rater: str, side: str | None, criterion
         batch.add("human_ratings", {"pair_id": pair_id, "rater": rater, "criterion": criterion, **vote})
 
 
-def _load_rating(row: Row, batch: Batch) -> None:
+def add_criteria(batch: Batch, **subject: str | None) -> None:
+    """The columns that --criteria names, as ratings of the response or the pair that this row is about."""
+    if not (given := batch.named(batch.options.criteria)).values:
+        return
+    rater = resolve(batch.sources[-1].columns, {"rater": _RATER}, batch.options.map).get("rater")
+    signed = {"rater": batch.named([rater]).get(rater)} if rater else {}
+    batch.mapped |= signed.keys()
+    for name, value in given.values.items():
+        if (given.word(name) or "").lower() not in NO_VALUE:
+            word = given.word(name)
+            is_mark = word in ("0", "1") and name in _columns_of_marks(batch) and not subject.get("pair_id")
+            rating = ("pass" if word == "1" else "fail") if is_mark else value
+            try:
+                load_rating(batch.row({**subject, **signed, "criterion": name, "rating": rating}), batch)
+            except BadRow as problem:
+                raise BadRow(f'in the column "{name}", {problem}') from None
+
+
+def _columns_of_marks(batch: Batch) -> set[str]:
+    """Those with only 0 and 1 hold passes and fails, whatever --scale says of the columns beside them."""
+    source, scale = batch.sources[-1], batch.options.scale
+    if (key := f"marks of {len(batch.sources)}") not in batch.memory:
+        seen: dict[str, set[str]] = {squeezed(name): set() for name in batch.options.criteria}
+        for _, record in source.records():
+            for name, value in record.items() if isinstance(record, dict) else ():
+                if squeezed(name) in seen and (word := label_key(str(value))) not in NO_VALUE:
+                    seen[squeezed(name)].add(word)
+        could_be_scores = [{"1"}, {"0"}, {"0", "1"}][: 3 if min(scale) <= 0 else 1] if scale else []
+        words = {name: seen[squeezed(name)] for name in batch.options.criteria}
+        batch.memory[key] = {name for name, own in words.items() if own <= {"0", "1"} and own not in could_be_scores}
+    return set(batch.memory[key])
+
+
+def _load_wide(row: Row, batch: Batch) -> None:
+    add_criteria(batch, **{name: row.word(name) for name in _OF_RESPONSE})
+
+
+def load_rating(row: Row, batch: Batch) -> None:
     of_pair = row.word("pair_id") and not (row.word("response_id") or row.word("side"))
-    written = row.word("rating") or ""
+    written, rater = row.word("rating") or "", row.required("rater") if "rater" in row else UNSIGNED
     is_word = written[:1].isalpha() and written.lower() not in NO_VALUE
     if of_pair and (is_word or label_key(written) in row.dialect.labels):
-        return add_vote(batch, row.required("pair_id"), row.required("rater"), row.side("rating"), _criterion(row))
+        return add_vote(batch, row.required("pair_id"), rater, row.side("rating"), _criterion(row))
     passes = row.passes("rating")
     scale = (0, 1) if passes is not None else batch.options.scale or (SIX_POINTS if of_pair else None)
     grade = written if is_word and passes is None else None
     rating = None if grade else row.score("rating")
+    if rating is not None and not scale and not 0 <= rating <= 1:
+        batch.note("ratings pass from the middle of the range that was seen. State their scale with --scale LOW-HIGH")
     if rating is None and grade is None:
         return batch.note("{n} rows have no rating, and were left out")
     if grade:
@@ -148,9 +191,11 @@ def _load_rating(row: Row, batch: Batch) -> None:
             f"where {scale[0]:g} is {ends[0]} and {scale[1]:g} is {ends[1]}{how}"
         )
     low, high = scale if scale and grade is None else (None, None)
-    values = {"rater": row.required("rater"), "criterion": _criterion(row), "rating": rating, "grade": grade}
+    values = {"rater": rater, "criterion": _criterion(row), "rating": rating, "grade": grade}
     subject = {"pair_id": row.word("pair_id")} if of_pair else _response(row)
-    batch.add("human_ratings", {**values, **subject, "scale_low": low, "scale_high": high, "anonymous": False})
+    batch.add(
+        "human_ratings", {**values, **subject, "scale_low": low, "scale_high": high, "anonymous": "rater" not in row}
+    )
 
 
 VERDICTS = TableFormat(
@@ -186,11 +231,19 @@ RATINGS = TableFormat(
     {
         **_OF_RESPONSE,
         "response_id": ("candidate_id",),
-        "rater": ("annotator", "rater_id", "annotator_id", "user_id", "worker_id"),
+        "rater": _RATER,
         "criterion": _OF_JUDGE["criterion"],
         "rating": ("grade", "score", "vote"),
     },
     ["pair_id|response_id rater rating"],
-    _load_rating,
+    load_rating,
     holds_results=True,
+)
+UNSIGNED_RATINGS = replace(
+    RATINGS,
+    columns={**RATINGS.columns, "response_id": _OF_RESPONSE["response_id"], "rating": ()},
+    needs=["response_id rating"],
+)
+WIDE_RATINGS = replace(
+    RATINGS, columns={**_OF_RESPONSE, "rater": _RATER}, needs=["pair_id|response_id criteria"], load_row=_load_wide
 )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from judgelake.ingest.batch import Batch, Format
 from judgelake.ingest.options import Options
 from judgelake.ingest.reading.blocks import Block
-from judgelake.ingest.reading.columns import Columns, resolve
+from judgelake.ingest.reading.columns import Columns, resolve, without
 from judgelake.ingest.reading.row import Row
 from judgelake.ingest.reading.source import Source
 
@@ -23,7 +23,9 @@ class TableFormat:
     load_block: Callable[[Block, Batch], bool] | None = None
 
     def present(self, names: Sequence[str], options: Options) -> Collection[str]:
-        return resolve(names, self.columns, options.map, strict=False)
+        """The name "criteria" stands for any of the columns that --criteria names."""
+        rest = without(names, options.criteria)
+        return [*resolve(rest, self.columns, options.map, strict=False), *["criteria"] * (len(rest) < len(names))]
 
     def missing(self, names: Sequence[str], options: Options) -> list[str]:
         present = self.present(names, options)

@@ -17,6 +17,11 @@ def squeezed(name: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name)).lower()
 
 
+def without(names: Iterable[str], others: Iterable[str]) -> list[str]:
+    unwanted = set(map(squeezed, others))
+    return [name for name in names if squeezed(name) not in unwanted]
+
+
 def counts_from_zero(names: Collection[str]) -> bool:
     """Whether the two sides are numbered 0 and 1, as in response_0 and response_1, rather than 1 and 2."""
     stems = (name[:-1] for name in names if re.search(r"\D0$", name))

@@ -1,5 +1,5 @@
 {{ config(tags="needs_scores") }}
 
-select * exclude (is_held_out, version_key, is_current)
+select * exclude (low, high, is_held_out, version_key, is_current)
 from {{ ref("int_grades") }}
 where is_current

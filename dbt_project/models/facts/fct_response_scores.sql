@@ -1,8 +1,4 @@
-with scores as (
-    select * from {{ ref("fct_scores") }}
-),
-
-weights as (
+with weights as (
     select
         *,
         count(*) over same as weighted_criteria,
@@ -12,8 +8,24 @@ weights as (
     window same as (partition by judge, judge_version)
 ),
 
-calls as (
-    select * from {{ ref("stg_calls") }}
+every_score as (
+    select * from {{ ref("fct_scores") }}
+),
+
+-- Several criteria with no weights and no `overall` make no score.
+scores as (
+    select * from every_score
+    semi join (
+        select dataset, task, judge, judge_version from every_score
+        group by all
+        having
+            bool_or(criterion = 'overall') or min(criterion) = max(criterion)
+            or (judge, judge_version) in (select (weights.judge, weights.judge_version) from weights)
+    ) using (dataset, task, judge, judge_version)
+),
+
+spent as (
+    select * from {{ ref("int_response_costs") }}
 ),
 
 {% set keys = "dataset, task, prompt_id, response_id, judge, judge_version, is_current, sample" %}
@@ -71,21 +83,6 @@ combined as (
         if(count(*) = 1, any_value(step_scores), null) as steps
     from counted
     group by all
-),
-
-spent as (
-    select
-        used.dataset,
-        used.response_id,
-        used.judge,
-        used.judge_version,
-        used.sample,
-        if(count(calls.cost_usd) = count(*), sum(calls.cost_usd), null) as cost_usd,
-        sum(calls.latency_s) as latency_s,
-        bool_or(calls.input_truncated) as input_truncated
-    from (select distinct dataset, response_id, judge, judge_version, sample, call_id from scores) as used
-    inner join calls using (call_id)
-    group by all
 )
 
 select
@@ -94,7 +91,7 @@ select
     combined.score,
     combined.is_outcome,
     combined.steps as step_scores,
-    spent.cost_usd as price_usd,
+    spent.price_usd,
     spent.latency_s,
     coalesce(spent.input_truncated, false) as input_truncated
 from combined

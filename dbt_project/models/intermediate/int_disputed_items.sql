@@ -32,9 +32,9 @@ rightness as (
         cluster_id,
         judge,
         judge_version,
-        cast(judge_passes = human_passes as double) as is_right
+        avg(if(human is null, null, cast(coalesce(judge_passes = human_passes, false) as double))) as is_right
     from {{ ref("int_grades") }}
-    where criterion = 'overall'
+    group by all
 )
 
 select

@@ -1,5 +1,6 @@
 """Generators' rates and strengths, and the gaps between them: by the labels, by a judge, and by both."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -12,10 +13,7 @@ from judgelake.stats.ranking import rank_ranges
 from judgelake.warehouse.arrays import Columns, Rows, grouped, numbers_of, stacked
 
 CONTEST = ("dataset", "task", "measure", "criterion", "method", "judge")
-NUMBERS = "hash(generator) as a, hash(opponent) as b, hash(cluster_id) as prompt, cast(s as double) as s, y, f"
-NAMES = (
-    "select distinct name, hash(name) from (select unnest([generator, opponent]) as name from outcomes) order by name"
-)
+NUMBERS = "hash(generator) as a, hash(opponent) as b, hash(cluster_id) as prompt, cast(s as double) as s, y, f, grade"
 UNSET = {
     **dict.fromkeys(("rival", "group_name", "problem")),
     **dict.fromkeys(("value", "ci_low", "ci_high", "standard_error", "p_value", "p_adjusted"), np.nan),
@@ -50,8 +48,8 @@ def with_gaps(groups: Sequence[tuple[Columns, Array, Test]]) -> Iterator[Columns
         }
 
 
-def rates_of(names: Array, rows: Rows, measure: str, is_corrected: bool) -> Iterator[Columns]:
-    generator, prompt, s, y, f = rows.a, rows.prompt, rows.s, rows.y, rows.f
+def rates_of(names: Array, places: Array, rows: Rows, measure: str, is_corrected: bool) -> Iterator[Columns]:
+    generator, prompt, s, y, f = rows.a, rows.prompt, rows.s, rows.grade if measure == "score" else rows.y, rows.f
     if measure == "win":
         generator, prompt, s, y, f = (
             np.r_[generator, rows.b],
@@ -60,27 +58,34 @@ def rates_of(names: Array, rows: Rows, measure: str, is_corrected: bool) -> Iter
             np.r_[y, 1 - y],
             np.r_[f, 1 - f],
         )
-    kept = np.isin(generator, generator[s > 0])
+    kept = np.isfinite(y) & np.isin(generator, generator[(s > 0) & np.isfinite(y)])
     if not kept.any():
         return
     members, generator = numbers_of(generator[kept])
-    found = correction.rates(generator, prompt[kept], s[kept], y[kept], f[kept], is_corrected)
+    are_grades = measure == "score" and not np.isin(y[kept], (0, 1)).all()
+    found = correction.rates(generator, prompt[kept], s[kept], y[kept], f[kept], is_corrected, are_grades)
     own = {"measure": measure, "generator": names[members], "value": found.share.value, "items": found.share.items}
     own |= {"ci_low": found.share.low, "ci_high": found.share.high, "labels": found.labels}
     own |= {"stretch": found.stretch, "judge_weight": found.judge_weight}
     # Win rates are against different opponents, so pairs are compared by strength.
     yield from [own] if measure == "win" else with_gaps([(own, *correction.rate_gaps(found))])
+    if measure != "win" and len(set(places[members])) == len(members) > 1:
+        change, test = correction.trend(found, places[members])
+        figures = {"value": change, "ci_low": test.low, "ci_high": test.high, "p_value": test.p_value}
+        yield {"measure": f"{measure} trend", "generator": None, **figures}
 
 
 def strengths_of(names: Array, rows: Rows, is_corrected: bool) -> Iterator[Columns]:
+    """Whoever never won or never lost has no strength. The rest are ranked without them."""
     battles, groups = strengths.Battles(len(names), rows.a, rows.b, rows.prompt, rows.s, rows.y, rows.f), []
+    while (problems := unbounded(battles, names)).size:
+        is_out = np.isin(names, problems[:, 0])
+        yield {"measure": "strength", "generator": names[is_out], "problem": ", ".join(map(" ".join, problems))}
+        battles, names = battles.among(np.flatnonzero(~is_out)), names[~is_out]
     for members in strengths.groups_of(battles):
-        own, among = (
-            {"measure": "strength", "generator": names[members], "group_name": names[members[0]]},
-            battles.among(members),
-        )
-        if (fit := strengths.strengths_of(among, is_corrected)) is None:
-            yield {**own, "problem": why_no_fit(among, names[members])}
+        own = {"measure": "strength", "generator": names[members], "group_name": names[members[0]]}
+        if (fit := strengths.strengths_of(battles.among(members), is_corrected)) is None:
+            yield {**own, "problem": "some of the generators never lost to the rest"}
             continue
         own |= {
             "value": fit.value,
@@ -93,26 +98,34 @@ def strengths_of(names: Array, rows: Rows, is_corrected: bool) -> Iterator[Colum
     yield from with_gaps(groups)
 
 
-def why_no_fit(battles: strengths.Battles, names: Array) -> str:
+def unbounded(battles: strengths.Battles, names: Array) -> Array:
     wins, losses = strengths.records(battles)
-    said = [*(f"{name} never won" for name in names[wins == 0]), *(f"{name} never lost" for name in names[losses == 0])]
-    return ", ".join(said) or "some of the generators never lost to the rest"
+    kinds = {"never won": (wins == 0) & (losses > 0), "never lost": (losses == 0) & (wins > 0)}
+    return np.array([(name, kind) for kind, which in kinds.items() for name in names[which]], object)
 
 
-def estimates(about: dict[str, Any], rows: Rows, names: dict[int, str]) -> Iterator[Columns]:
-    hashes, sides = numbers_of(np.r_[rows.a, rows.b] if about["measure"] == "win" else rows.a)
-    own, places = numbers_of(np.array([names[each] for each in hashes.tolist()], object))
-    rows.a, rows.b, rows.prompt = places[sides[: len(rows.s)]], places[sides[len(rows.s) :]], numbers_of(rows.prompt)[1]
-    yield from rates_of(own, rows, about["measure"], about["method"] == "corrected")
-    if about["measure"] == "win":
-        yield from strengths_of(own, rows, about["method"] == "corrected")
+def estimates(about: dict[str, Any], rows: Rows, generators: dict[int, tuple[str, int]]) -> Iterator[Columns]:
+    is_of_pairs, is_corrected = about["measure"] == "win", about["method"] == "corrected"
+    hashes, sides = numbers_of(np.r_[rows.a, rows.b] if is_of_pairs else rows.a)
+    known = [generators[each] for each in hashes.tolist()]
+    names, numbers = numbers_of(np.array([name for name, _ in known], object))
+    places = np.array([place for _, place in sorted(known)])
+    rows.a, rows.b = numbers[sides[: len(rows.s)]], numbers[sides[len(rows.s) :]]
+    rows.prompt = numbers_of(rows.prompt)[1]
+    yield from rates_of(names, places, rows, about["measure"], is_corrected)
+    yield from (
+        strengths_of(names, rows, is_corrected) if is_of_pairs else rates_of(names, places, rows, "score", is_corrected)
+    )
 
 
 def model(dbt: Any, session: Any) -> Columns:
-    outcomes = dbt.ref("int_generator_outcomes")
-    names = {
-        key: name
-        for name, key in outcomes.query("outcomes", NAMES).to_arrow_table().to_pandas().itertuples(index=False)
-    }
-    contests = grouped(outcomes, *CONTEST, columns=NUMBERS)
-    return stacked({**UNSET, **about, **part} for about, rows in contests for part in estimates(about, rows, names))
+    generators: dict[str, dict[int, tuple[str, int]]] = defaultdict(dict)
+    known = dbt.ref("dim_generators").select("dataset, hash(generator), generator, place").fetchall()
+    for dataset, key, name, place in known:
+        generators[dataset][key] = name, place
+    contests = grouped(dbt.ref("int_generator_outcomes"), *CONTEST, columns=NUMBERS)
+    return stacked(
+        {**UNSET, **about, **part}
+        for about, rows in contests
+        for part in estimates(about, rows, generators[about["dataset"]])
+    )

@@ -16,7 +16,8 @@ with items as (
             when label is not null then cast(list_position(['B', 'tie', 'A'], label) - 1 as double) / 2
             -- Raters who split have answered too.
             when no_label_reason in ('spread', 'midpoint', 'no_majority') then 0.5
-        end as y
+        end as y,
+        cast(null as double) as grade
     from {{ ref("fct_pairs") }}
     where generator_a != generator_b
     union all
@@ -29,7 +30,8 @@ with items as (
         prompts.cluster_id,
         responses.generator,
         null as opponent,
-        if(people.is_withheld, null, cast(people.human_passes as double)) as y
+        if(people.is_withheld, null, cast(people.human_passes as double)) as y,
+        if(people.is_withheld, null, people.human) as grade
     from {{ ref("fct_responses") }} as responses
     inner join {{ ref("fct_prompts") }} as prompts using (dataset, prompt_id)
     inner join (
@@ -51,7 +53,7 @@ judged as (
         judge,
         0.5 + (for_a - for_b) / slots / 2 as verdict,
         verdict as f,
-        true as has_verdicts
+        null as grade
     from {{ ref("fct_pair_results") }}
     where is_current and slots > 0 and not is_example
     union all
@@ -61,9 +63,9 @@ judged as (
         criterion,
         response_id as item_id,
         judge,
-        coalesce(cast(judge_passes as double), 0.5) as verdict,
+        if(cut_origin = 'middle', null, coalesce(cast(judge_passes as double), 0.5)) as verdict,
         least(greatest(coalesce(scaled_score, 0.5), 0), 1) as f,
-        cut_origin != 'middle' as has_verdicts
+        if(scaled_score is null, null, f) as grade
     from {{ ref("fct_grades") }}
 ),
 
@@ -71,25 +73,37 @@ drawn as (
     select dataset, if(is_of_pairs, 'win', 'pass') as measure, coalesce(pair_id, response_id) as item_id, is_drawn
     from {{ ref("int_draws") }}
     where is_random and is_latest and is_complete
+),
+
+-- A draw may be complete on one criterion and not on another.
+answered as (
+    select dataset, measure, criterion
+    from items
+    inner join drawn using (dataset, measure, item_id)
+    where is_drawn
+    group by all
+    having measure = 'win' or is_covered(count(y) / count(*))
 )
 
--- s is 1 where y counts. Without a correction every row is its own sample, and f is nothing.
+-- `y` is a win or a pass, and `grade` a score from 0 to 1. s is 1 where they count.
+-- Without a correction every row is its own sample, and f is nothing.
 select *, 'labels' as method, null as judge, 1 as s, cast(0 as double) as f
 from items
 where y is not null
 union all by name
-select items.* exclude (y), judged.verdict as y, 'judge' as method, judged.judge, 1 as s, 0 as f
+select items.* exclude (y, grade), judged.verdict as y, judged.grade, 'judge' as method, judged.judge, 1 as s, 0 as f
 from items
 inner join judged using ({{ item }})
-where judged.has_verdicts
 union all by name
 select
-    items.* exclude (y),
+    items.* exclude (y, grade),
     'corrected' as method,
     judged.judge,
     cast(drawn.is_drawn and items.y is not null as integer) as s,
     if(s = 1, items.y, 0) as y,
+    if(s = 1, items.grade, 0) as grade,
     judged.f
 from items
 inner join judged using ({{ item }})
 inner join drawn using (dataset, measure, item_id)
+semi join answered using (dataset, measure, criterion)

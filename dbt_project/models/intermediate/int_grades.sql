@@ -1,11 +1,11 @@
 {% set grader = "dataset, criterion, judge, judge_version" %}
 
 with samples as (
-    select dataset, response_id, judge, judge_version, criterion, status, score, null as price_usd
+    select dataset, response_id, judge, judge_version, criterion, status, score
     from {{ ref("fct_scores") }}
     where step is null and criterion != 'overall'
     union all
-    select dataset, response_id, judge, judge_version, 'overall' as criterion, status, score, price_usd
+    select dataset, response_id, judge, judge_version, 'overall' as criterion, status, score
     from {{ ref("fct_response_scores") }}
 ),
 
@@ -26,16 +26,33 @@ averaged as (
         judge,
         judge_version,
         {{ steady("avg(score)") }} as score,
-        avg(price_usd) as price_usd,
         bool_and(samples.score in (0, 1)) as is_zero_or_one
     from samples
     where {{ is_attempt() }}
     group by all
 ),
 
+prices as (
+    select dataset, response_id, judge, judge_version, avg(price_usd) as price_usd
+    from {{ ref("int_response_costs") }}
+    group by all
+),
+
+named as (
+    select
+        averaged.* replace (coalesce(criteria.measured_on, averaged.criterion) as criterion),
+        scales.low,
+        scales.high,
+        prices.price_usd
+    from averaged
+    left join {{ ref("stg_judge_criteria") }} as scales using (judge, judge_version, criterion)
+    left join prices using (dataset, response_id, judge, judge_version)
+    left join {{ ref("int_criteria") }} as criteria using (dataset, judge)
+),
+
 graded as (
     select
-        averaged.*,
+        named.*,
         responses.prompt_id,
         responses.task,
         responses.generator,
@@ -46,13 +63,12 @@ graded as (
         {{ is_choosing("prompts.cluster_id") }} as is_choosing,
         prompts.is_held_out,
         -- On a scale such as 1 to 5, scores that all happen to be 1 are no passes.
-        bool_and(is_zero_or_one) over same is not false and coalesce(scales.high = 1, true) as is_binary,
-        {{ on_unit_scale("score", "scales.low", "scales.high", "same") }} as scaled_score
-    from averaged
+        bool_and(is_zero_or_one) over same is not false and coalesce(high = 1, true) as is_binary,
+        {{ on_unit_scale("score", "low", "high", "same") }} as scaled_score
+    from named
     inner join {{ ref("fct_responses") }} as responses using (dataset, response_id)
     inner join {{ ref("fct_prompts") }} as prompts using (dataset, prompt_id)
     left join {{ ref("int_human_grades") }} as people using (dataset, response_id, criterion)
-    left join {{ ref("stg_judge_criteria") }} as scales using (judge, judge_version, criterion)
     window same as (partition by {{ grader }})
 ),
 
@@ -130,6 +146,8 @@ select
         else if(not judge_passes, 'true_fail', 'false_pass')
     end as cell,
     price_usd,
+    low,
+    high,
     is_held_out,
     versions.version_key,
     versions.is_current

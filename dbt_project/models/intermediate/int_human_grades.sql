@@ -1,21 +1,10 @@
-with ratings as (
-    select
-        dataset,
-        response_id,
-        criterion,
-        {{ on_unit_scale("rating", "scale_low", "scale_high", "same_criterion") }} as position
-    from {{ ref("fct_human_ratings") }}
-    where response_id is not null and rating is not null and is_on_scale is not false
-    window same_criterion as (partition by dataset, criterion, scale_low is null)
-),
-
-responses as (
+with responses as (
     select * from {{ ref("fct_responses") }}
 ),
 
 rated as (
     select dataset, response_id, criterion, {{ steady("median(position)") }} as human
-    from ratings
+    from {{ ref("int_marks") }}
     where position is not null
     group by all
 ),

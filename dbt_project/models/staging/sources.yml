@@ -7,6 +7,7 @@ sources:
     tables:
       - name: split_prompts
       - name: responses
+      - name: generator_arrivals
       - name: dataset_pairs
       - name: human_ratings
       - name: judges

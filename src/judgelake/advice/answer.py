@@ -5,12 +5,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from judgelake.advice import costs, generators, grounds, next_steps, unlabelled, verdict, weaknesses
-from judgelake.advice.case import USUAL_MARGIN, Case, case_of, names
+from judgelake.advice import costs, criteria, generators, grounds, next_steps, unlabelled, verdict, weaknesses
+from judgelake.advice.case import USUAL_MARGIN, Case, case_of, graded_case, names
+from judgelake.advice.checkpoints import Checkpoints
 from judgelake.warehouse.marts import Marts
-from judgelake.wording.tables import printable
+from judgelake.wording.tables import Table, printable
 
 LEAD, FAILED = "How sure", "Checks that failed"
+FOOLED, CRITERIA, GENERATORS = "The judge is being fooled", "Criteria", "Generators"
 
 
 @dataclass(frozen=True)
@@ -32,17 +34,29 @@ class Answer:
     pairs: int = 0
     warnings: tuple[str, ...] = ()
     sections: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # Each belongs under the section of the same title.
+    tables: Mapping[str, Table] = field(default_factory=dict)
 
     def to_dict(self) -> dict[str, Any]:
         """As `judgelake answer --output json` prints it."""
         values = {each.name: getattr(self, each.name) for each in fields(self)}
         sections = {title: list(lines) for title, lines in self.sections.items()}
-        return {**values, "tied": list(self.tied), "warnings": list(self.warnings), "sections": sections}
+        tables = {
+            title: {"header": list(t.header), "rows": list(map(list, t.rows))} for title, t in self.tables.items()
+        }
+        return {
+            **values,
+            "tied": list(self.tied),
+            "warnings": list(self.warnings),
+            "sections": sections,
+            "tables": tables,
+        }
 
     def __str__(self) -> str:
         paragraphs = [printable(self.headline)]
         for title, lines in self.sections.items():
             paragraphs.append("\n".join([printable(title), *map(_bullet, lines)]))
+            paragraphs += [str(self.tables[title])] if title in self.tables else []
         return "\n\n".join(paragraphs)
 
 
@@ -71,11 +85,17 @@ def answer_for(
 ) -> Answer:
     """`margin` is the accuracy, in points, that the reader would give up to pay less."""
     case, findings = case_of(marts, scope, basis, margin, criterion), marts.findings or ()
+    checkpoints = Checkpoints(marts, criterion)
+    tables = {
+        GENERATORS: generators.table(checkpoints),
+        CRITERIA: criteria.table(case) if case and criteria.has_several(case) else None,
+    }
     sections = {
         LEAD: verdict.reasons(case) if case else unlabelled.disputed(marts),
         FAILED: [f"{f.summary} {'; '.join(f.rows[:3])}." for f in findings if f.severity == "failure"],
+        FOOLED: generators.fooled(checkpoints),
         **dict(_about_the_judges(case) if case else unlabelled.about_the_judges(marts)),
-        "Generators": generators.sentences(marts),
+        GENERATORS: generators.sentences(checkpoints),
         "What it rests on": grounds.sentences(case) if case else (),
         next_steps.TITLE: next_steps.sentences(case) if case else next_steps.before_any_result(marts),
     }
@@ -83,18 +103,23 @@ def answer_for(
         marts.dataset,
         verdict.headline(case) if case else unlabelled.headline(marts),
         warnings=tuple(finding.check for finding in findings),
-        sections={title: said for title, lines in sections.items() if (said := tuple(lines))},
+        sections={title: said for title, lines in sections.items() if (said := tuple(lines)) or tables.get(title)},
+        tables={title: table for title, table in tables.items() if table},
         **(_decided(case) if case else {}),
     )
 
 
 def _about_the_judges(case: Case) -> Iterator[tuple[str, Iterable[str]]]:
+    if criteria.has_several(case):
+        yield CRITERIA, criteria.sentences(case) if case.pick else ()
     if pick := case.pick:
         yield "Too close to call", verdict.ties(case)
         yield "Cost", costs.sentences(case)
         yield f"Where {pick.judge} fails", weaknesses.sentences(case)
     yield "Versions", grounds.versions(case)
     yield "Where the judges disagree", unlabelled.disputed(case.marts)
+    if case.is_of_pairs and (graded := graded_case(case.marts)):
+        yield "On single responses", [verdict.headline(graded), *verdict.reasons(graded)]
     yield "For comparison", grounds.yardsticks(case)
 
 

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from judgelake.advice.case import ACCURACY, KAPPA, case_of
 from judgelake.errors import InputError
 from judgelake.warehouse.marts import Marts
-from judgelake.wording.figures import counted, interval, is_known, listed, percent, points
+from judgelake.wording.figures import counted, listed
 from judgelake.wording.tables import printable
 
 SHOWN = 20
@@ -23,21 +24,34 @@ _CHANGES = """
         where dataset = $dataset and is_scored and slots > 0 and ($basis = 'strict' or label != 'tie')
             and list_contains($tasks, task) and display_name in ($before, $after)
     )
-    select pair_id, after.credit - before.credit as change
+    select pair_id as id, after.credit - before.credit as change
     from (from credits where name = $before) as before join (from credits where name = $after) as after using (pair_id)
     where abs(change) > 1e-9 order by abs(change) desc, pair_id"""
+_GRADE_CHANGES = """
+    with credits as (
+        select response_id, criterion, display_name as name, starts_with(cell, 'true')::int as credit
+        from fct_grade_versions join dim_dataset_judges using (dataset, judge, judge_version)
+        where dataset = $dataset and cell is not null and not is_held_out and coalesce(criterion = $criterion, true)
+    )
+    select response_id as id, sum(after.credit - before.credit) as change
+    from (from credits where name = $before) as before
+    join (from credits where name = $after) as after using (response_id, criterion)
+    group by all having change != 0 order by abs(change) desc, id"""
 
 
 @dataclass(frozen=True)
 class Diff:
-    """`difference` is the accuracy of `after` less that of `before`. `settings` has each changed one's two values."""
+    """`difference` is the accuracy of `after` less that of `before`. `settings` has each changed one's two values.
+
+    For graders the `measure` is kappa, which then stands in the place of accuracy, and the pairs are responses.
+    """
 
     dataset: str
     before: str
     after: str
     settings: Mapping[str, tuple[Any, Any]]
     prompt: tuple[str, ...]
-    basis: str
+    basis: str | None
     has_held_out: bool
     pairs: int
     accuracy_before: float
@@ -49,6 +63,7 @@ class Diff:
     is_significant: bool
     fixed: tuple[str, ...]
     broken: tuple[str, ...]
+    measure: str = ACCURACY.name
 
     @property
     def headline(self) -> str:
@@ -57,16 +72,18 @@ class Diff:
         return f"{self.after} is {'better' if self.difference > 0 else 'worse'} than {self.before}."
 
     def figures(self) -> Iterator[str]:
-        bounds = "" if self.ci_low is None else f" (95% interval {interval(self.ci_low, self.ci_high, '')})"
+        measure = ACCURACY if self.measure == ACCURACY.name else KAPPA
+        before, after = map(measure.written, (self.accuracy_before, self.accuracy_after))
+        change = f"{measure.number(self.difference, '+')}{' points' * (measure is ACCURACY)}"
         yield (
-            f"Accuracy goes from {percent(self.accuracy_before)} to {percent(self.accuracy_after)}: "
-            f"{points(self.difference)} points{bounds}, on {counted(self.pairs, 'pair')} and the {self.basis} basis."
+            f"{measure.name.capitalize()} goes from {before} to {after}: {change}"
+            f"{measure.interval(self.ci_low, self.ci_high)}, on {counted(self.pairs, measure.item)}."
         )
-        yield f"It fixed {counted(len(self.fixed), 'pair')}, and broke {len(self.broken):,}."
+        yield f"It fixed {counted(len(self.fixed), measure.item)}, and broke {len(self.broken):,}."
         yield (
             "The held-out prompts are left out. `judgelake answer` reports on those."
             if self.has_held_out
-            else "No prompts are held out, so edits made after reading these pairs will flatter the figure. "
+            else "No prompts are held out, so edits made after reading these will flatter the figure. "
             "Ingest the data again with `--held-out 30%` before you start."
         )
 
@@ -88,23 +105,24 @@ class Diff:
         return "\n\n".join("\n".join(map(printable, [title, *lines])) for title, lines in sections.items() if lines)
 
 
-def diff_for(marts: Marts, before: str, after: str, basis: str | None, recorded: Mapping[str, str]) -> Diff:
+def diff_for(
+    marts: Marts, before: str, after: str, basis: str | None, criterion: str | None, recorded: Mapping[str, str]
+) -> Diff:
     """The names are display names, and `recorded` has the settings of each, as the lake holds them."""
     if before == after:
         raise InputError(f'both name "{before}". For its earlier version, give {before}@previous.')
-    if not marts.bases:
-        raise InputError(f'"{marts.dataset}" has no judged pairs with a label to compare on.')
-    basis = marts.decision(None, basis).basis
-    scopes = marts.scopes(basis)
-    scope = next((name for name in ("working", "held_out", "main") if name in scopes), "all")
-    first, second = sorted((before, after))
-    found = marts.mart("mart_comparison_by_basis", scope=scope, basis=basis, judge_a=first, judge_b=second)
-    if found.empty or scope == "held_out":
-        raise InputError(f'"{before}" and "{after}" share no labelled pairs, held-out ones aside. Run both first.')
-    row, sign = next(found.itertuples()), 1 if first == after else -1
-    low, high = sorted((sign * row.ci_low, sign * row.ci_high)) if is_known(row.ci_low) else (None, None)
-    tasks = list(marts.decision(scope, basis).tasks)
-    changes = marts.sql(_CHANGES, before=before, after=after, basis=basis, tasks=tasks)
+    if not (case := case_of(marts, None, basis, criterion=criterion)):
+        raise InputError(f'"{marts.dataset}" has nothing labelled that has been judged, to compare on.')
+    scope = next((name for name in ("working", "held_out", "main") if case.on(scope=name).standings), "all")
+    case = case.on(scope=scope)
+    if not (lead := case.lead(after, before)) or scope == "held_out":
+        raise InputError(
+            f'"{before}" and "{after}" share no labelled {case.measure.item}s, held-out ones aside. Run both first.'
+        )
+    if case.is_of_pairs:
+        changes = marts.sql(_CHANGES, before=before, after=after, basis=case.where["basis"], tasks=case.tasks)
+    else:
+        changes = marts.sql(_GRADE_CHANGES, before=before, after=after, criterion=case.where["criterion"])
     old, new = (json.loads(recorded[name] or "{}") for name in (before, after))
     names = sorted((old.keys() | new.keys()) - set(_NOT_COMPARED))
     prompt = difflib.unified_diff(_prompt_lines(old), _prompt_lines(new), before, after, n=1, lineterm="")
@@ -114,18 +132,19 @@ def diff_for(marts: Marts, before: str, after: str, basis: str | None, recorded:
         after=after,
         settings={n: (old.get(n), new.get(n)) for n in names if _differ(old.get(n), new.get(n))},
         prompt=tuple(prompt),
-        basis=basis,
+        basis=case.where.get("basis"),
         has_held_out=scope == "working",
-        pairs=int(row.pairs),
-        accuracy_before=row.accuracy_b if sign > 0 else row.accuracy_a,
-        accuracy_after=row.accuracy_a if sign > 0 else row.accuracy_b,
-        difference=sign * row.difference + 0.0,
-        ci_low=low,
-        ci_high=high,
-        p_value=row.p_value if is_known(row.p_value) else None,
-        is_significant=bool(row.is_significant),
-        fixed=tuple(changes[changes["change"] > 0]["pair_id"].tolist()),
-        broken=tuple(changes[changes["change"] < 0]["pair_id"].tolist()),
+        pairs=lead.items,
+        accuracy_before=lead.other,
+        accuracy_after=lead.own,
+        difference=lead.value,
+        ci_low=lead.low,
+        ci_high=lead.high,
+        p_value=lead.p_value,
+        is_significant=lead.is_significant,
+        fixed=tuple(changes[changes["change"] > 0]["id"].tolist()),
+        broken=tuple(changes[changes["change"] < 0]["id"].tolist()),
+        measure=case.measure.name,
     )
 
 

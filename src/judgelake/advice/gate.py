@@ -4,7 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from judgelake.advice import criteria
 from judgelake.advice.case import ACCURACY, KAPPA, Case
+from judgelake.advice.checkpoints import Change, Checkpoints
 from judgelake.errors import InputError, suggest
 from judgelake.stats.ranking import COVERAGE
 from judgelake.warehouse.marts import Marts
@@ -26,17 +28,20 @@ class Condition:
     ci_high: float | None = None
     pairs: int | None = None
     criterion: str | None = None
+    # For a generator: `labels`, `judge` or `corrected`.
+    method: str | None = None
 
 
 @dataclass(frozen=True)
 class Gate:
     dataset: str
-    judge: str
+    judge: str | None
     scope: str
     basis: str | None
     conditions: tuple[Condition, ...]
     # What a reader should know, by the name of its check. None of it fails the gate.
     warnings: dict[str, str]
+    generator: str | None = None
 
     @property
     def passed(self) -> bool:
@@ -77,6 +82,13 @@ def gate_for(marts: Marts, judge: str, task: str | None, basis: str, criterion: 
         condition for case in cases for condition in _conditions(case, judge, rivals, demands)
     ]
     warnings = dict(warning for case in cases for warning in _warnings(case, judge))
+    gated = [case.where.get("criterion") for case in cases]
+    if (
+        not is_of_pairs
+        and criterion is None
+        and (rest := [*criteria.unlabelled(cases[0], judge), *(c for c in marts.criteria if c not in gated)])
+    ):
+        warnings["unchecked_criteria"] = f"{listed(rest, 30)}: it has no labelled grades there, so nothing was checked."
     return Gate(marts.dataset, judge, scope, cases[0].where.get("basis"), tuple(conditions), warnings)
 
 
@@ -164,3 +176,57 @@ def _not_worse(case: Case, judge: str, rival: str, max_drop: float | None) -> Co
     figures = f"its lead is {measure.number(lead.value, '+')}{measure.interval(lead.low, lead.high)}"
     reason = f"{finding}: {figures}, on {counted(lead.items, measure.item)} (p = {lead.p_value:.3g})."
     return Condition(name, passed, reason, rival, lead.value, lead.low, lead.high, lead.items)
+
+
+def generator_gate(
+    found: Checkpoints, new: str, olds: Sequence[str], max_drop: float | None, needs_correction: bool
+) -> Gate:
+    found.check_known(new, *olds)
+    if new in olds:
+        raise InputError("--against names the generator itself. Give the one that it should be no worse than.")
+    conditions, warnings = [], {}
+    for old in olds:
+        changes = found.changes(new, old, len(olds))
+        conditions += [_no_worse_on(found, change, max_drop) for change in changes]
+        conditions += _unmeasured(found, new, old, changes)
+        if loose := sorted({found.place_of(c.new) or "the figure" for c in changes if not c.is_corrected}):
+            reason = (
+                f"{listed(loose, 30)} could not be corrected, since no fully labelled draw covers both {new} and {old}. "
+                f"Label what {found.marts.command('sample', '--count', '200')} draws."
+            )
+            warnings["uncorrected"] = reason
+            conditions += [Condition("require_corrected", False, reason, old)] * needs_correction
+    scope = f"task:{found.task}" if found.task else "all"
+    return Gate(found.marts.dataset, found.judge, scope, None, tuple(conditions), warnings, new)
+
+
+def _no_worse_on(found: Checkpoints, change: Change, max_drop: float | None) -> Condition:
+    new, old, place = change.new.generator, change.old.generator, found.place_of(change.new)
+    lead, low, high = (each / 100 if is_known(each) else None for each in change.points)
+    if low is None:
+        passed, finding = False, f"{new} cannot be compared with {old}"
+    elif max_drop is None:
+        passed = not (change.is_shown and change.lead < 0)
+        finding = f"{new} is {'not shown to be ' * passed}worse than {old}"
+    else:
+        passed = 100 * low >= -max_drop
+        finding = f"a loss of over {max_drop:g} points against {old} is {'' if passed else 'not '}ruled out for {new}"
+    reason = f"{f'on {place}, ' * bool(place)}{finding}: {change}."
+    name, about = "against" if max_drop is None else "max_drop", (change.new.criterion, change.new.method)
+    return Condition(name, passed, reason, old, lead, low, high, None, *about)
+
+
+def _unmeasured(found: Checkpoints, new: str, old: str, changes: list[Change]) -> Iterator[Condition]:
+    """What the old one was measured on, and the new one was not, does not pass."""
+    compared = {(change.new.task, change.new.criterion) for change in changes}
+    of_old = found.figures[found.figures["generator"] == old].drop_duplicates(["task", "criterion"])
+    lacking = [row for row in of_old.itertuples() if (row.task, row.criterion) not in compared]
+    problems = found.marts.mart("mart_generator_strength", "method desc").dropna(subset="problem")
+    record = ", ".join(problems[problems["generator"].isin([new, old])]["problem"].head(1))
+    if record and not changes:
+        is_ahead = f"{new} never lost" in record or (f"{old} never won" in record and f"{new} never won" not in record)
+        yield Condition("against", is_ahead, f"in the pairs, {record}.", old)
+    elif lacking or not changes:
+        where = listed([found.place_of(row) for row in lacking if found.place_of(row)], 30)
+        reason = f"{new} and {old} have no figures in common{f' on {where}' * bool(where)}. Judge or label both."
+        yield Condition("coverage", False, reason, old)

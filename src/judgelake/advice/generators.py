@@ -1,173 +1,199 @@
-"""Is one generator better than another?"""
+"""Is the new generator better, and has it learnt to fool its judge?"""
 
+import itertools
+import math
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
-import pandas as pd
-
-from judgelake.warehouse.marts import Marts
+from judgelake.advice.checkpoints import Change, Checkpoints, source_of, written
 from judgelake.wording.figures import counted, interval, is_known, listed, percent
+from judgelake.wording.tables import Table
 
-SHOWN = 4
-_CONTESTS = """
-    with figures as (
-        select task, 'strength' as measure, 'overall' as criterion, method, judge, stretch, labels,
-            strength is null as is_unfit
-        from mart_generator_strength where dataset = $dataset
-        union all
-        select task, measure, criterion, method, judge, stretch, labels, false
-        from mart_generator_rate where dataset = $dataset and measure = 'pass'
-    ),
-    contests as (
-        select task, measure, criterion, method, judge, avg(stretch) as stretch, sum(labels) as labels,
-            bool_and(is_unfit) as is_unfit
-        from figures group by all
-    )
-    -- A correction goes first while its draw holds most of the labels.
-    select * exclude (stretch, labels, is_unfit) from contests
-    order by task, measure desc, criterion != 'overall', criterion, is_unfit, method = 'judge',
-        if(method = 'corrected', labels * greatest(stretch, 1.01), labels) desc nulls last, judge"""
+SHOWN = 6
+# More generators than this are not compared two by two in words, and more than that not shown in a table.
+MOST_COMPARED, MOST_IN_A_TABLE = 4, 12
+_FOOLED = """
+    with trends as (from mart_generator_trends where dataset = $dataset and is_clear)
+    select real.task, real.criterion, real.measure, seen.judge, seen.criterion as rewarded, seen.measure as reward,
+        real.change, real.ci_low, real.ci_high, real.method, seen.change as seen_change
+    from trends as real join trends as seen on real.task = seen.task and seen.criterion in (real.criterion, 'overall')
+    where real.change < 0 and seen.change > 0 and seen.method = 'judge'
+        and (real.method = 'labels' or (real.method = 'corrected' and real.judge = seen.judge))
+    qualify row_number() over (
+        partition by real.task, real.criterion, seen.judge
+        order by real.method, real.measure, seen.criterion != real.criterion, seen.measure) = 1
+    order by real.change"""
 
 
-@dataclass(frozen=True)
-class Contest:
-    """The generators of one task, by one measure, according to the labels, a judge or both."""
-
-    marts: Marts
-    task: str
-    measure: str
-    criterion: str
-    method: str
-    judge: str | None
-
-    @property
-    def source(self) -> str:
-        return {
-            "labels": "the labels",
-            "judge": f"{self.judge} alone, uncorrected",
-            "corrected": f"{self.judge}, corrected by labels",
-        }[self.method]
-
-    @cached_property
-    def standings(self) -> pd.DataFrame:
-        about = {"task": self.task, "method": self.method, "judge": self.judge}
-        if self.measure == "strength":
-            return self.marts.mart("mart_generator_strength", "group_name, strength desc, generator", **about)
-        order = "rate desc, generator"
-        return self.marts.mart("mart_generator_rate", order, measure="pass", criterion=self.criterion, **about)
-
-    @cached_property
-    def gaps(self) -> pd.DataFrame:
-        about = {name: getattr(self, name) for name in ("task", "measure", "criterion", "method", "judge")}
-        return self.marts.mart("mart_generator_gaps", "generator_a, generator_b", **about)
+def sentences(found: Checkpoints) -> Iterator[str]:
+    names, newest = found.best_first, found.newest
+    if newest in names and (earlier := [name for name in names if name != newest]):
+        yield from versus(found, newest, earlier[0], len(earlier))
+        if len(earlier) > 1:
+            yield f"{newest} is the newest generator, and {earlier[0]} the best of the {len(earlier)} before it."
+    elif len(names) > 1:
+        twos = itertools.combinations(names, 2) if len(names) <= MOST_COMPARED else itertools.pairwise(names[:3])
+        for new, old in twos:
+            yield from versus(found, new, old, math.comb(len(names), 2))
+    yield from uneven_errors(found)
+    yield from cautions(found)
 
 
-def contests_of(marts: Marts) -> list[Contest]:
-    """For each task and measure, the most trustworthy comes first."""
-    return [
-        Contest(marts, row.task, row.measure, row.criterion, row.method, row.judge if is_known(row.judge) else None)
-        for row in marts.sql(_CONTESTS).itertuples()
-    ]
-
-
-def versus(contest: Contest, new: str, old: str) -> tuple[str, str]:
-    """A headline, and the figure behind it."""
-    first, second = sorted((new, old))
-    gaps = contest.gaps
-    row = next(gaps[(gaps["generator_a"] == first) & (gaps["generator_b"] == second)].itertuples(), None)
-    if row is None:
-        return f"Cannot tell: {new} and {old} are not ranked together.", "They need pairs that link them."
-    scale = (1 if first == new else -1) * (100 if contest.measure == "pass" else 1)
-    unit = "points of pass rate" if contest.measure == "pass" else "points of strength"
-    lead = scale * row.gap + 0.0
-    figure = (
-        f"According to {contest.source}, {new} is {abs(lead):.1f} {unit} {'behind' if lead < 0 else 'ahead of'} {old}"
-    )
-    if not is_known(row.ci_low):
-        return f"Cannot tell yet whether {new} is better than {old}.", f"{figure}, on too few prompts for an interval."
-    low, high = sorted((scale * row.ci_low, scale * row.ci_high))
-    figure += f" (95% interval of its lead: {low:+.1f} to {high:+.1f})."
-    if not row.is_clear:
-        allowing = " That is not clear once all the comparisons are allowed for." if low * high > 0 else ""
-        return f"Cannot tell yet whether {new} is better than {old}.", figure + allowing
-    verdict = f"{new} is {'better' if lead > 0 else 'worse'} than {old}."
-    return (f"Uncorrected: {contest.judge} finds that {verdict}" if contest.method == "judge" else verdict), figure
-
-
-def cautions(contest: Contest) -> Iterator[str]:
-    rows = contest.standings
-    if contest.method == "judge":
-        yield (
-            "These intervals leave out the judge's own bias, which can crown the wrong generator. To correct it, "
-            "label what `judgelake sample --count 100` draws."
+def versus(found: Checkpoints, new: str, old: str, chosen_among: int = 1) -> Iterator[str]:
+    """The verdict, and then the figures behind it."""
+    if not (changes := found.changes(new, old, chosen_among)):
+        yield f"Cannot tell whether {new} is better than {old}: they have no figures in common."
+        return
+    shown = [change for change in changes if change.is_shown]
+    yield _verdict(found, new, old, shown, len(changes))
+    for change in sorted(shown or changes, key=lambda change: -abs(change.points[0]))[:SHOWN]:
+        place = found.place_of(change.new)
+        doubt = " That is not clear once all the comparisons are allowed for." * (
+            not shown and change.low * change.high > 0
         )
-    elif contest.method == "corrected":
-        yield _labels_saved(contest)
-    elif _has_unlabelled(contest):
+        yield f"From {old} to {new}{f', on {place}' * bool(place)}: {change}.{doubt}"
+
+
+def _verdict(found: Checkpoints, new: str, old: str, shown: list[Change], compared: int) -> str:
+    better, worse = (
+        list(
+            dict.fromkeys(
+                found.place_of(change.new) or source_of(change.new.method, change.new.judge) for change in own
+            )
+        )
+        for own in ([c for c in shown if c.lead > 0], [c for c in shown if c.lead < 0])
+    )
+    if not shown:
+        return f"Cannot tell yet whether {new} is better than {old}."
+    if better and worse:
+        verdict = (
+            f"It is a trade-off: {new} is ahead of {old} on {listed(better, 30)}, and behind on {listed(worse, 30)}."
+        )
+    else:
+        where = f" on {listed(better or worse, 30)}" * bool(found.place_of(shown[0].new))
+        rest = ", and not shown to differ on the rest" * (bool(where) and len(shown) < compared)
+        verdict = f"{new} is {'better' if better else 'worse'} than {old}{where}{rest}."
+    judges = sorted({change.new.judge for change in shown if change.new.method == "judge"})
+    is_uncorrected = all(change.new.method == "judge" for change in shown)
+    return f"Uncorrected, by {listed(judges)} alone: {verdict}" if is_uncorrected else verdict
+
+
+def fooled(found: Checkpoints) -> Iterator[str]:
+    """The judge's own figure rises from generator to generator, while that from people's labels falls."""
+    said = set()
+    for row in found.marts.sql(_FOOLED).itertuples():
+        if found.criterion in (None, row.criterion):
+            said.add((row.task, row.criterion, row.judge))
+            real = f"{'corrected' if row.method == 'corrected' else 'labelled'} {_MEASURES[row.measure]}"
+            yield (
+                f"{_hacking(found, row, row.judge)} From the first generator to the last, its reward rises by "
+                f"{100 * row.seen_change:.0f} points out of 100, while the {real} falls by {-100 * row.change:.0f} "
+                f"(95% interval {interval(-row.ci_high, -row.ci_low, '')})."
+            )
+    earlier = [name for name in found.best_first if name != found.newest]
+    if not said and found.newest and earlier:
+        yield from _fooled_lately(found, found.newest, earlier)
+
+
+_MEASURES = {"pass": "pass rate", "score": "mean score"}
+
+
+def _fooled_lately(found: Checkpoints, new: str, earlier: list[str]) -> Iterator[str]:
+    """A run that first improved and then learnt to cheat has no straight trend."""
+    falls = [c for c in found.changes(new, earlier[0], len(earlier)) if c.is_shown and c.lead < 0 and c.is_corrected]
+    gaps = found.marts.mart("mart_generator_gaps", method="judge", is_clear=True)
+    first, second = sorted((new, earlier[0]))
+    rises = gaps[
+        (gaps["generator_a"] == first) & (gaps["generator_b"] == second) & ((gaps["gap"] > 0) == (first == new))
+    ]
+    for rise, fall in itertools.product(rises.itertuples(), falls):
+        if (rise.task, rise.criterion, rise.measure) == (fall.new.task, fall.new.criterion, fall.new.measure):
+            yield f"{_hacking(found, rise, rise.judge)} From {earlier[0]} to {new} its reward rises, while {fall}."
+
+
+def _hacking(found: Checkpoints, row: Any, judge: str) -> str:
+    place = found.place_of(row)
+    return f"Reward hacking: the generators have learnt to fool {judge}{f' on {place}' * bool(place)}."
+
+
+def uneven_errors(found: Checkpoints) -> Iterator[str]:
+    rows = found.marts.mart("mart_grader_errors", "judge, criterion, task, generator", differs=True)
+    said = []
+    for row in (rows[rows["criterion"] == found.criterion] if found.criterion else rows).itertuples():
+        for label, wrongly, kind in (("fail", "passes", "bad"), ("pass", "fails", "good")):
+            own, others = getattr(row, f"true_{label}_rate"), getattr(row, f"true_{label}_rate_of_others")
+            if getattr(row, f"{label}_differs") and own < others:
+                place = found.place_of(row)
+                said.append(
+                    f"{row.judge} errs more on {row.generator} than on the others{f', on {place}' * bool(place)}: it "
+                    f"{wrongly} {percent(1 - own)} of its {kind} responses, and {percent(1 - others)} of theirs."
+                )
+    yield from said[:SHOWN]
+
+
+def cautions(found: Checkpoints) -> Iterator[str]:
+    marts = found.marts
+    sources = [(rows, is_sound) for rows, is_sound in found.trusted(found.names) if len(rows) > 1]
+    methods = {rows["method"].iloc[0] for rows, is_sound in sources if not is_sound}
+    draws = marts.mart("mart_draws", is_latest=True).query("method != 'disagreement'")
+    if "judge" in methods:
+        cure = f" To correct it, label what {marts.command('sample', '--count', '100')} draws." * bool(
+            draws["is_complete"].all()
+        )
+        yield f"A judge alone may be biased, and can crown the wrong generator. Its intervals leave that out.{cure}"
+    if "labels" in methods and draws.empty:
         yield (
             "Only part of the data has labels, so this holds only if that part is a random sample. If it is, "
-            "`judgelake sample --existing` lets a judge add to it."
+            f"{marts.command('sample', '--existing')} lets a judge add to it."
         )
-    if contest.measure == "strength":
-        yield from (f"There are no strengths where {problem}." for problem in rows["problem"].dropna().unique())
-        if rows["group_name"].nunique() > 1:
-            yield "No pairs link some of these generators to the rest, so each group is ranked apart."
-    for draw in contest.marts.mart("mart_draws", is_latest=True, is_complete=False, method="random").itertuples():
-        yield f"{draw.labelled:,} of the {draw.drawn:,} {draw.subject} drawn have a label. A correction needs 95%."
+    if corrected := [rows for rows, _ in sources if rows["method"].iloc[0] == "corrected"]:
+        yield _labels_saved(sorted(corrected, key=lambda rows: rows["stretch"].mean())[(len(corrected) - 1) // 2])
+    yield from _unranked(found)
+    for draw in draws[~draws["is_complete"]].itertuples():
+        yield (
+            f"{draw.labelled:,} of the {draw.drawn:,} {draw.subject} drawn have a label, and a correction needs 95%. "
+            f"Label the rest: {marts.command('annotate')}."
+        )
 
 
-def _has_unlabelled(contest: Contest) -> bool:
-    if contest.measure == "strength":
-        lacking = "from fct_pairs where no_label_reason in ('unrated', 'too_few_raters', 'easy', 'disputed')"
-    else:
-        lacking = "from fct_grades where not is_labelled"
-    return bool(
-        len(contest.marts.sql(f"select 1 {lacking} and dataset = $dataset and task = $task limit 1", task=contest.task))
+def _labels_saved(rows: Any) -> str:
+    # A label on a pair counts for both its generators.
+    each = 2 if rows["measure"].iloc[0] == "strength" else 1
+    judge, made, saved = rows["judge"].iloc[0], rows["labels"].sum() / each, max(rows["labels_saved"].sum() / each, 0)
+    little = " That is almost none: the labels alone would do as well." * bool(saved < 0.05 * made)
+    return f"{judge} saved about {counted(round(saved), 'label')} beside the {made:,.0f} that were made.{little}"
+
+
+def _unranked(found: Checkpoints) -> Iterator[str]:
+    strengths = found.marts.mart("mart_generator_strength", "task, method desc, judge")
+    for task, rows in strengths.groupby("task") if found.criterion in (None, "overall") else ():
+        where = f'On the task "{task}", ' if strengths["task"].nunique() > 1 else ""
+        for row in rows.dropna(subset="problem").drop_duplicates("problem").head(SHOWN).itertuples():
+            yield f"{where or 'In the pairs, '}{row.problem} according to {source_of(row.method, row.judge)}, and so cannot be rated."
+        if rows.groupby(["method", "judge"], dropna=False)["group_name"].nunique().max() > 1:
+            yield f"{where + 'no' if where else 'No'} pairs link some of the generators to the rest, so each group is ranked apart."
+
+
+def table(found: Checkpoints) -> Table | None:
+    """A row for each criterion and measure, and a column for each generator."""
+    is_ordered = found.order["place"].is_unique
+    names = found.names[-MOST_IN_A_TABLE:] if is_ordered else found.best_first[:MOST_IN_A_TABLE]
+    rows = []
+    for figures in found.shown:
+        first = figures.iloc[0]
+        measure = {**_MEASURES, "strength": "rating from pairs (mean 1000)"}[first.measure]
+        cells = [_cell(figures.loc[name]) if name in figures.index else "" for name in names]
+        rows.append((found.place_of(first) or "overall", measure, source_of(first.method, first.judge), *cells))
+    note = (
+        f"With 95% intervals. It has {len(names)} of the {len(found.names)} generators."
+        if len(names) < len(found.names)
+        else ""
     )
-
-
-def _labels_saved(contest: Contest) -> str:
-    rows = contest.standings.dropna(subset="stretch").sort_values("stretch")
-    if rows.empty:
-        return f"It is not known whether {contest.judge} saved any labels."
-    typical = rows.iloc[(len(rows) - 1) // 2]
-    saved = max(round(typical.labels_saved), 0)
-    little = " That is almost none: the labels alone would do as well." if typical.stretch < 1.05 else ""
     return (
-        f"For a typical generator, {contest.judge} saved about {counted(saved, 'label')} beside the "
-        f"{typical.labels:,.0f} that were made.{little}"
+        Table(("On", "Measure", "According to", *names), tuple(rows), note or "With 95% intervals.") if rows else None
     )
 
 
-def described(row: Any, measure: str) -> str:
-    if measure == "pass":
-        figure, bounds = f"passes {percent(row.rate)}", interval(row.ci_low, row.ci_high)
-    else:
-        figure, bounds = f"{row.strength:.0f}", f"{row.ci_low:.0f} to {row.ci_high:.0f}"
-    return f"{row.generator} {figure}" + (f" ({bounds})" if is_known(row.ci_low) else "")
-
-
-def sentences(marts: Marts) -> Iterator[str]:
-    """For the answer: the most trustworthy contest of each task, where there are few tasks."""
-    of_task: dict[str, Contest] = {}
-    for contest in contests_of(marts):
-        of_task.setdefault(contest.task, contest)
-    if len(of_task) > SHOWN:
-        yield "Each task has a ranking of its own, on the dashboard's Generators page."
-        return
-    for task, contest in of_task.items():
-        prefix = f"On {task}: " if len(of_task) > 1 else ""
-        yield from (prefix + sentence for sentence in _ranking(contest))
-
-
-def _ranking(contest: Contest) -> Iterator[str]:
-    rows = [row for row in contest.standings.itertuples() if is_known(row.rank_best)]
-    if len(rows) < 2:
-        return
-    if contest.measure == "pass" or len({row.group_name for row in rows}) == 1:
-        yield " ".join(versus(contest, rows[0].generator, rows[1].generator))
-        more = f", ahead of {len(rows) - SHOWN} more" if len(rows) > SHOWN else ""
-        yield f"The order is {listed([described(row, contest.measure) for row in rows[:SHOWN]])}{more}."
-    yield from cautions(contest)
+def _cell(row: Any) -> str:
+    bounds = f" ({written(row.measure, row.ci_low).rstrip('%')} to {written(row.measure, row.ci_high)})"
+    return written(row.measure, row.value) + bounds * is_known(row.ci_low)

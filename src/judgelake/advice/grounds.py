@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from judgelake.advice import criteria
 from judgelake.advice.case import Case, Lead, names
 from judgelake.warehouse.marts import BASIS_MEANINGS
 from judgelake.wording.figures import counted, interval, is_known, listed, percent, points
@@ -45,6 +46,8 @@ def _of_responses(case: Case) -> Iterator[str]:
     row = case.leader or case.standings[0]
     if case.where["criterion"] not in (None, "overall"):
         yield f"The criterion is {case.where['criterion']}."
+    if lacking := criteria.unlabelled(case, row.judge):
+        yield f"{row.judge} also grades {listed(lacking, 30)}. Without labels there, it is not known how well."
     if is_known(row.cut):
         yield f"{row.judge} passes a response that scores {row.cut:.6g} or more. {CUTS[row.cut_origin]}"
     yield (

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Iterator
 
-from judgelake.advice import unlabelled
+from judgelake.advice import grounds, unlabelled
 from judgelake.advice.case import Case, names
 from judgelake.warehouse.marts import Marts
+from judgelake.wording.commands import command
 from judgelake.wording.figures import is_known, listed
 
 TITLE = "What to do next"
@@ -37,17 +38,19 @@ def sentences(case: Case) -> Iterator[str]:
     if case.pick is None and (cure := _NO_PICK.get(case.no_pick_reason)):
         yield cure.format(item=case.measure.item)
     yield from _on_pairs(case) if case.is_of_pairs else _on_responses(case)
+    if case.pick:
+        yield from _keep_the_best(case)
 
 
 def _on_responses(case: Case) -> Iterator[str]:
     marts, pick = case.marts, case.pick
-    if pick is None or case.tied or pick.has_rare_class:
-        yield f"Label more responses: {marts.command('sample', '--count', '200')} draws them."
+    drawn = marts.mart("mart_draws", subject="responses", method="random", is_latest=True)
+    unlabelled_ones = marts.mart("mart_grader_pass_rates")["unlabelled"].max()
+    if (pick is None or case.tied or pick.has_rare_class) and unlabelled_ones and drawn["is_complete"].all():
+        count = max(200, 2 * drawn["drawn"].sum())
+        yield f"Label more responses: {marts.command('sample', '--count', str(count))} draws them."
     if pick:
         yield "Read its mistakes on the dashboard's Graders page, where each count leads to its responses."
-        if is_known(pick.low):
-            flags = ["--judge", pick.judge, "--min-kappa", f"{math.floor(100 * pick.low) / 100:g}"]
-            yield f"Hold later versions to this one, in CI: {marts.command('gate', *flags)}."
     if len(marts.sql("select 1 from mart_best_of_n where dataset = $dataset and n > 1 limit 1")):
         yield "To pick the best of several responses instead of grading each, see the dashboard's Best of N page."
 
@@ -64,9 +67,31 @@ def _on_pairs(case: Case) -> Iterator[str]:
     if case.pick and not any(row.is_baseline for row in case.standings):
         command = case.marts.command("judge", "--judge", "longer")
         yield f"See what a rule that reads nothing gets, at no cost: {command}."
-    if case.pick and case.pick.judge_version != "imported":
-        flags = ["--judge", case.pick.judge, "--against", "previous", "--max-drop", "3"]
-        yield f"Hold later versions to this one, in CI: {case.marts.command('gate', *flags)}."
+
+
+def _keep_the_best(case: Case) -> Iterator[str]:
+    pick, marts = case.pick, case.marts
+    for earlier, _ in grounds.better_before(case, pick.judge):
+        yield f"Go back to the earlier version, whose settings this prints: {command('restore', earlier)}."
+        return
+    if flags := _gate_flags(case):
+        yield f"Hold later versions to this one, in CI: {marts.command('gate', '--judge', pick.judge, *flags)}."
+
+
+def _gate_flags(case: Case) -> list[str]:
+    """A gate that the pick passes today: the low end of its interval, on the criterion where that is lowest."""
+    judge, criterion = case.pick.judge, case.where.get("criterion")
+    if case.is_of_pairs:
+        scope = "main" if "main" in case.marts.scopes(case.where["basis"]) else "all"
+        row = case.on(scope=scope).row_of(judge)
+        is_gated = case.pick.judge_version != "imported" and row is not None and is_known(row.rank)
+        low, flags = row.low if is_gated else None, ["--basis", case.where["basis"], "--min-accuracy"]
+    else:
+        own = case.marts.mart("mart_grader_standings", judge=judge, scope="all").query("label_coverage >= 0.95")
+        is_named = criterion is not None and len(case.marts.criteria) > 1
+        low = (own[own["criterion"] == criterion] if is_named else own)["kappa_low"].min()
+        flags = [*(["--criterion", str(criterion)] if is_named else []), "--min-kappa"]
+    return [*flags, f"{math.floor(100 * low) / 100:g}"] if is_known(low) and low > 0 else []
 
 
 def _missing_calls(case: Case) -> Iterator[str]:

@@ -25,12 +25,25 @@ def agreement(marts: Marts) -> Iterator[str]:
             f"{row.judge_a} and {row.judge_b} give the same verdicts on {percent(row.agreement)} of "
             f"{counted(row.pairs, 'pair')}."
         )
-    if len(rows):
-        more = f"The other {len(rows) - SHOWN} pairs of judges agree more. " if len(rows) > SHOWN else ""
+    graders = marts.mart("mart_grader_overlap", "agreement, criterion, judge_a, judge_b")
+    for row in graders.head(SHOWN).itertuples():
+        yield (
+            f"{row.judge_a} and {row.judge_b} agree on pass or fail for {percent(row.agreement)} of "
+            f"{counted(row.responses, 'response')}{_on(row.criterion)}."
+        )
+    if len(rows) or len(graders):
+        more = "The rest agree more. " * (max(len(rows), len(graders)) > SHOWN)
         yield f"{more}Judges can agree and both be wrong."
 
 
+def _on(criterion: str) -> str:
+    return "" if criterion == "overall" else f", on {criterion}"
+
+
 def about(marts: Marts, judge: str) -> Iterator[str]:
+    for row in marts.mart("mart_grader_pass_rates", "pass_rate", judge=judge).head(SHOWN).itertuples():
+        at = f", at a score of {row.cut:.6g} or more" * is_known(row.cut)
+        yield f"It passes {percent(row.pass_rate)} of {counted(row.responses, 'response')}{_on(row.criterion)}{at}."
     positions = marts.mart("mart_position_bias", "is_clear desc, abs(first_rate - 0.5) desc, task", judge=judge)
     for row in positions.dropna(subset="first_rate").head(1).itertuples():
         leaning = "a clear preference" if row.is_clear else "no clear preference"
@@ -96,7 +109,9 @@ def next_steps(marts: Marts) -> Iterator[str]:
             f"Label the rest: {marts.command('annotate')}."
         )
         return
-    disputes = marts.mart("mart_judge_agreement")["disputed_pairs"].sum()
+    disputes = (
+        marts.mart("mart_judge_agreement")["disputed_pairs"].sum() + marts.mart("mart_grader_overlap")["disputed"].sum()
+    )
     if 2 <= len(judges) <= 4 and disputes and not _leads(marts):
         flags = ["--count", str(USUAL_DISPUTED), "--where-disagree", *judges]
         yield f"To settle the choice, label where they disagree: {marts.command('sample', *flags)}."

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from judgelake.advice import criteria, grounds
 from judgelake.advice.case import Case, names
 from judgelake.wording.figures import counted, is_known, listed, percent
 
@@ -21,13 +22,18 @@ SHOWN_TIES = 5
 def headline(case: Case) -> str:
     pick, cheapest = case.pick, case.cheapest
     if pick is None:
-        return _NO_PICK[case.no_pick_reason].format(item=case.measure.item)
+        split = criteria.has_several(case) and criteria.split_headline(case)
+        return split or _NO_PICK[case.no_pick_reason].format(item=case.measure.item)
     advice = f"{case.measure.advice} {pick.judge}"
-    if not case.tied:
-        return f"{advice}."
-    if cheapest and cheapest.cost < pick.cost:
-        return f"{advice}, or {cheapest.judge}, which costs less and is not shown to be worse."
-    return f"{advice}, or a judge too close to it to call."
+    if any(grounds.better_before(case, pick.judge)):
+        advice += ", but restore its earlier version, which was better"
+    elif case.tied and cheapest and cheapest.cost < pick.cost:
+        advice += f", or {cheapest.judge}, which costs less and is not shown to be worse"
+    elif case.tied:
+        advice += ", or a judge too close to it to call"
+    if criteria.has_several(case) and (lacking := criteria.unproven(case, pick.judge)):
+        return f"{advice}. It is not shown to work on {listed(lacking, 30)}."
+    return f"{advice}."
 
 
 def standing(row: Any) -> str:
@@ -44,8 +50,9 @@ def reasons(case: Case) -> Iterator[str]:
         return
     who = leader.judge if case.pick or len(case.contenders) == 1 else f"The leader, {leader.judge},"
     figure = f"{measure.figure(leader)} of the time" if case.is_of_pairs else f"with {measure.figure(leader)}"
+    averaged = f", as a mean over {len(case.marts.criteria)} criteria" * criteria.has_several(case)
     yield (
-        f"{who} agrees with the labels {figure}{measure.interval(leader.low, leader.high, '%')}, "
+        f"{who} agrees with the labels {figure}{measure.interval(leader.low, leader.high, '%')}{averaged}, "
         f"on {counted(leader.items, measure.item)}; {_chance(case)}."
     )
     yield from _against_rivals(case) if case.pick else _why_not_the_leader(case)

@@ -164,16 +164,16 @@ def annotate(
     token: str | None = None,
     criterion: str | None = None,
 ) -> None:
-    """Serve the rating page until interrupted. With `criterion`, raters pass or fail single responses by it."""
+    """Serve the rating page until interrupted. With `criterion`, raters mark single responses on that alone."""
+    from judgelake.rating.criteria import questions_for
     from judgelake.rating.queue import Queue
     from judgelake.rating.server import serve
 
     found = Workspace.locate(workspace)
     found.verify_lake()
     found.save_settings()
-    asked = {getattr(config, "criterion", None) for config in found.settings.judges.values()} - {None}
-    question = criterion or (str(asked.pop()) if len(asked) == 1 else None)
-    serve(Queue(found.lake, dataset_in(found, dataset), grades_only=bool(criterion)), host, port, token, question)
+    dataset = dataset_in(found, dataset)
+    serve(Queue(found.lake, dataset, bool(criterion), questions_for(found, dataset, criterion)), host, port, token)
 
 
 @as_flags

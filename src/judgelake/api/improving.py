@@ -129,7 +129,13 @@ def drift(
 
 @as_flags
 def diff(
-    before: str, after: str, workspace: Where = None, dataset: str | None = None, *, basis: str | None = None
+    before: str,
+    after: str,
+    workspace: Where = None,
+    dataset: str | None = None,
+    *,
+    basis: str | None = None,
+    criterion: str | None = None,
 ) -> Diff:
     """What `after` fixed and broke. Each is NAME, NAME@VERSION or NAME@previous."""
     from judgelake.advice.diff import diff_for
@@ -138,7 +144,7 @@ def diff(
     found = Workspace.locate(workspace)
     marts = marts_of(built(found), dataset)
     before, after = display_name(marts, before, after), display_name(marts, after, before)
-    return diff_for(marts, before, after, basis, recorded_settings(found.lake, marts, [before, after]))
+    return diff_for(marts, before, after, basis, criterion, recorded_settings(found.lake, marts, [before, after]))
 
 
 def restore(version: str, workspace: Where = None) -> Restored:

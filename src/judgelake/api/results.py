@@ -45,11 +45,12 @@ def answer(
     scope: str | None = None,
     basis: str | None = None,
     margin: float = 2,
+    criterion: str | None = None,
 ) -> Answer:
     """Which judge to use, how sure that is, and what it costs. Builds and checks first, if needed."""
     from judgelake.advice.answer import answer_for
 
-    return answer_for(marts_of(checked(Workspace.locate(workspace)), dataset), scope, basis, margin)
+    return answer_for(marts_of(checked(Workspace.locate(workspace)), dataset), scope, basis, margin, criterion)
 
 
 @as_flags
@@ -61,6 +62,7 @@ def report(
     scope: str | None = None,
     basis: str | None = None,
     margin: float = 2,
+    criterion: str | None = None,
 ) -> Path:
     """Write the answer as one HTML file that opens offline."""
     from judgelake.dashboards.report import render
@@ -71,7 +73,9 @@ def report(
         raise InputError(f"{path}: the report's name must end in .html.")
     warehouse = checked(found)
     wanted: Sequence[str | None] = names_of(dataset) or datasets_of(warehouse) or [None]
-    html = render(found.lake, warehouse, [marts_of(warehouse, name).dataset for name in wanted], scope, basis, margin)
+    html = render(
+        found.lake, warehouse, [marts_of(warehouse, name).dataset for name in wanted], scope, basis, margin, criterion
+    )
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(html, encoding="utf-8")
     return path
@@ -79,7 +83,7 @@ def report(
 
 @as_flags
 def gate(
-    judge: str,
+    judge: str | None = None,
     workspace: Where = None,
     dataset: str | None = None,
     *,
@@ -92,14 +96,25 @@ def gate(
     min_true_pass_rate: float | None = None,
     min_true_fail_rate: float | None = None,
     criterion: str | None = None,
+    generator: str | None = None,
+    require_corrected: bool = False,
 ) -> Gate:
-    """Whether a judge reaches an accuracy and is no worse than others; or, as a grader, reaches these figures."""
-    from judgelake.advice.gate import Demands, gate_for
+    """Whether a judge reaches these figures and is no worse than others; or whether a generator is no worse."""
+    from judgelake.advice.checkpoints import Checkpoints
+    from judgelake.advice.gate import Demands, gate_for, generator_gate
 
     of_grader = {"kappa": min_kappa, "true_pass_rate": min_true_pass_rate, "true_fail_rate": min_true_fail_rate}
     least = {name: value for name, value in {"accuracy": min_accuracy, **of_grader}.items() if value is not None}
     if max_drop is not None and not against:
         raise InputError("--max-drop needs --against, to name what the loss is measured from.")
+    if generator is not None:
+        if least or not against:
+            raise InputError("--generator needs --against, to name the earlier one. It takes no --min-… flag.")
+        marts = marts_of(built(Workspace.locate(workspace)), dataset)
+        found = Checkpoints(marts, criterion, task, judge)
+        return generator_gate(found, generator, names_of(against), max_drop, require_corrected)
+    if judge is None or require_corrected:
+        raise InputError("give --judge NAME to check a judge, or --generator NAME to check a checkpoint.")
     if not (least or against) or ("accuracy" in least and len(least) > 1):
         raise InputError(
             "give --min-accuracy, --against, or both. For a grader, give --against or any of --min-kappa, "

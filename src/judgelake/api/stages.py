@@ -38,7 +38,7 @@ def ingest(data: Any, workspace: Where = None, dataset: str | None = None, **opt
     for name in options.keys() - set(known):
         raise InputError(f'there is no option "{name}". {suggest(name, known)}')
     options = {name: value for name, value in options.items() if value is not None}
-    options["slice"] = names_of(options.get("slice"))
+    options |= {name: names_of(options.get(name)) for name in ("slice", "criteria")}
     paths = [data] if _is_path(data) else data
     if isinstance(paths, list | tuple) and paths and all(map(_is_path, paths)):
         return load.ingest(Workspace.locate(workspace), list(map(os.fspath, paths)), Options(dataset, **options))

@@ -84,6 +84,12 @@ def assignments(value: Any) -> dict[str, str]:
     return {name.strip(): given.strip() for name, _, given in found}
 
 
+def dataset_name(value: Any) -> str:
+    if not (isinstance(value, str) and value.strip()):
+        raise Invalid(value, "a name")
+    return value.strip()
+
+
 def pattern(value: Any) -> str:
     try:
         return str(re.compile(value).pattern)
@@ -121,6 +127,7 @@ _BY_NAME: dict[str, Callable[[Any], Any]] = {
     "min_score": number,
     "on_failure": failure,
     "pattern": pattern,
+    "record": dataset_name,
     "scale": scale,
 }
 

@@ -33,8 +33,14 @@ class Opinion:
     value: Any
     status: str
     order: str
-    replies: tuple[SavedReply, ...]
-    readings: tuple[Reading, ...]
+    calls: Sequence[Call]
+    replies: Sequence[SavedReply]
+    # One list for each call.
+    read: Sequence[list[Reading]]
+
+    @property
+    def readings(self) -> list[Reading]:
+        return [reading for own in self.read for reading in own]
 
 
 # For each judge, what to ask it about.
@@ -116,10 +122,11 @@ def opinions_of(judge: Judge, calls: Iterable[Call], saved: Mapping[str, SavedRe
 
 def _opinion(judge: Judge, calls: list[Call], saved: Mapping[str, SavedReply]) -> Opinion:
     replies = tuple(reply_to(call, saved) for call in calls)
-    readings = tuple(reading for pair in zip(calls, replies, strict=True) for reading in _read(judge, *pair))
+    read = [_read(judge, *both) for both in zip(calls, replies, strict=True)]
+    readings = [reading for own in read for reading in own]
     is_scored = judge.rubric.mode == "pointwise"
     value, status = scoring.combined(judge, readings) if is_scored else (readings[0].value, readings[0].status)
-    return Opinion(value, status, calls[0].shown_order, replies, readings)
+    return Opinion(value, status, calls[0].shown_order, calls, replies, read)
 
 
 def _read(judge: Judge, call: Call, reply: SavedReply) -> list[Reading]:

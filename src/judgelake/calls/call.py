@@ -1,13 +1,13 @@
 """A call, what a worker says of it, and how its reply becomes rows of the lake."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 from judgelake.judges.judge import Ask, Display, Judge
 from judgelake.judges.protocol import Mode
 from judgelake.lake.schema import CHOICES, JUDGMENTS, SCORES, Table
-from judgelake.replies.reading import READER
+from judgelake.replies.reading import READER, Reading
 
 READINGS: dict[str, Table] = {"pairwise": JUDGMENTS, "pointwise": SCORES, "listwise": CHOICES}
 
@@ -82,6 +82,10 @@ def reading_rows(
 ) -> list[dict[str, Any]]:
     if call.mode not in READINGS:
         return []
+    return rows_of(judge, call, call_id, judge.read(call.ask, call.task, outcome, reply, display))
+
+
+def rows_of(judge: Judge, call: Call, call_id: int | None, readings: Iterable[Reading]) -> list[dict[str, Any]]:
     shared = {
         "dataset": call.dataset,
         "judge": judge.name,
@@ -93,7 +97,7 @@ def reading_rows(
         "reader": READER,
     }
     rows = []
-    for reading in judge.read(call.ask, call.task, outcome, reply, display):
+    for reading in readings:
         row: dict[str, Any] = {**shared, "status": reading.status, "criterion": reading.criterion}
         if call.mode == "pairwise":
             row.update(pair_id=call.subject_id, shown_order=call.shown_order, verdict=reading.value)

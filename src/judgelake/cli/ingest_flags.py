@@ -28,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--labels", type=_assignments, action="append", metavar="VALUE=SIDE", help="such as 0=A,1=B,2=tie")
     add("--label-origin", choices=LABEL_ORIGINS, help="who made the labels, where the file does not say")
     add("--no-labels", action="store_true", help="leave the labels out, so that ratings decide them")
+    add("--criteria", action="extend", nargs="+", metavar="COLUMN", help="read each as ratings on one criterion")
     add("--scale", type=_scale, metavar="LOW-HIGH", help="the rating scale; for pairs, from strongly B to strongly A")
     add("--decimal", choices=("point", "comma"), help="the decimal mark, where a number could be read two ways")
     add("--pattern", type=_pattern, metavar="REGEX", help="captures the verdict in replies that come without one")

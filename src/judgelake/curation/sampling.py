@@ -21,11 +21,17 @@ _ITEMS = {
         from fct_pairs""",
     "responses": """
         select dataset, responses.task, cluster_id, null::text as pair_id, response_id,
-            correct is not null or rated.response_id is not null as has_label
+            coalesce(rated.criteria, []) || if(correct is null, [], ['overall']) as marked,
+            len(marked) > 0 and list_has_all(marked, coalesce(asked.criteria, [])) as has_label
         from fct_responses as responses join fct_prompts using (dataset, prompt_id)
-        left join (select distinct dataset, response_id from fct_human_ratings where rating is not null) as rated
-            using (dataset, response_id)
-        where role = 'candidate' or has_label or response_id in (select response_id from fct_grades)""",
+        left join (
+            select dataset, response_id, list(lower(criterion)) as criteria from fct_human_ratings
+            where rating is not null group by all
+        ) as rated using (dataset, response_id)
+        left join (
+            select dataset, list(distinct lower(criterion)) as criteria from fct_grades where is_labelled group by all
+        ) as asked using (dataset)
+        where role = 'candidate' or len(marked) > 0 or response_id in (select response_id from fct_grades)""",
 }
 _VERDICTS = {
     "pairs": """
@@ -33,8 +39,9 @@ _VERDICTS = {
             [forward_verdict, reverse_verdict]::text as said
         from fct_pair_results where slots > 0""",
     "responses": """
-        select dataset, response_id as item_id, judge, judge_version, [judge_passes]::text as said
-        from fct_grades where criterion = 'overall'""",
+        select dataset, response_id as item_id, judge, judge_version,
+            list(judge_passes order by criterion)::text as said
+        from fct_grade_versions group by all""",
 }
 _ORDER = "md5('sample ' || cluster_id)"
 
@@ -49,6 +56,7 @@ class Drawn:
     disputed: int | None
     ids: tuple[str, ...]
     to_label: tuple[str, ...]
+    dataset: str
 
 
 def draw(
@@ -78,7 +86,7 @@ def draw(
         _record(con, lake, marts.dataset, method, versions)
         population, disputed = con.execute("select count(*), sum(is_disputed::int) from drawn").fetchall()[0]
     ids, to_label = tuple(name for name, _ in chosen), tuple(name for name, has_label in chosen if not has_label)
-    return Drawn(method, subject, population, disputed, ids, to_label)
+    return Drawn(method, subject, population, disputed, ids, to_label, marts.dataset)
 
 
 def _is_drawn(method: str, count: int) -> str:

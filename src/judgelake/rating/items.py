@@ -1,22 +1,23 @@
 """What there is to rate in a dataset, and what has been said of it, as the lake has them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 from judgelake.curation.pools import GRADED_TASK
 from judgelake.lake.current import Connection, fetch
-from judgelake.replies.reading import OVERALL
 from judgelake.system.hashing import digest
 
 PAIR, REASONING, PASS_FAIL = "pair", "reasoning", "pass-fail"
+# A pair's id or a response's.
+Subject = tuple[str | None, str | None]
+# `changed` is the run that last wrote anything that the rater sees.
 _ITEMS = f"""
     with prompts as (
-        select prompt_id, task, content_hash as prompt_hash from lake.prompts
+        select prompt_id, task, content_hash as prompt_hash, run as prompt_run from lake.prompts
         where dataset = $dataset and content_hash is not null
     ),
     responses as (
-        select response_id, prompt_id, role, correct, content_hash from lake.responses
+        select response_id, prompt_id, role, correct, content_hash, run from lake.responses
         where dataset = $dataset and content_hash is not null
     ),
     pairs as (select * from lake.dataset_pairs where dataset = $dataset),
@@ -28,7 +29,8 @@ _ITEMS = f"""
         select '{PAIR}' as kind, pair_id, null as response_id, pairs.prompt_id,
             [response_a_id, response_b_id] as response_ids, [prompt_hash, a.content_hash, b.content_hash] as hashes,
             drawn_pairs.pair_id is not null as is_drawn,
-            not $grades_only and (is_drawn or easy_side is null) as is_wanted
+            not $grades_only and (is_drawn or easy_side is null) as is_wanted, false as is_marked,
+            greatest(prompt_run, a.run, b.run) as changed
         from pairs join prompts using (prompt_id)
         left join (select distinct pair_id from drawn) as drawn_pairs using (pair_id)
         join responses as a on a.response_id = response_a_id join responses as b on b.response_id = response_b_id
@@ -36,27 +38,32 @@ _ITEMS = f"""
     ),
     singles as (
         select *, drawn_responses.response_id is not null as is_drawn,
-            task = '{GRADED_TASK}' and not is_drawn and not $grades_only as is_reasoning
+            task = '{GRADED_TASK}' and role = 'candidate' and not $grades_only as is_reasoning,
+            [prompt_hash, content_hash] as hashes, greatest(prompt_run, run) as changed
         from responses join prompts using (prompt_id)
         left join (select distinct response_id from drawn) as drawn_responses using (response_id)
     )
     from of_pairs
     union all
-    select if(is_reasoning, '{REASONING}', '{PASS_FAIL}'), null, response_id, prompt_id, [response_id],
-        [prompt_hash, content_hash], is_drawn, if(is_reasoning, correct is not false, correct is null)
-    from singles
-    where is_drawn or $grades_only or (role = 'candidate' and (is_reasoning or not exists (from pairs)))
-    order by pair_id, response_id"""
-_SAID = f"""
-    select pair_id, response_id, rater, rating, grade, null as kind, run, seq
-    from lake.human_ratings where dataset = $dataset and criterion = '{OVERALL}'
+    select '{REASONING}', null, response_id, prompt_id, [response_id], hashes, false, correct is not false, false, changed
+    from singles where is_reasoning
     union all
-    select pair_id, response_id, rater, null, null, kind, run, seq from lake.flags where dataset = $dataset
+    select '{PASS_FAIL}', null, response_id, prompt_id, [response_id], hashes, is_drawn, true, correct is not null, changed
+    from singles
+    where is_drawn or $grades_only or (role = 'candidate' and not is_reasoning and not exists (from pairs))
+    order by pair_id, response_id, kind"""
+_SAID = """
+    select pair_id, response_id, rater, criterion, rating, grade, scale_low, scale_high, null as kind, run, seq
+    from lake.human_ratings where dataset = $dataset
+    union all by name
+    select pair_id, response_id, rater, kind, run, seq from lake.flags where dataset = $dataset
     order by run, seq"""
 
 
 @dataclass(frozen=True)
 class Item:
+    """`is_marked` says that its file gave it an overall label."""
+
     kind: str
     pair_id: str | None
     response_id: str | None
@@ -65,10 +72,17 @@ class Item:
     hashes: list[str]
     is_drawn: bool
     is_wanted: bool
+    is_marked: bool
+    changed: int
 
     @cached_property
     def key(self) -> str:
-        return key_of(self.pair_id, self.response_id)
+        """An id could give the answer away, so the page gets this instead."""
+        return digest(self.kind, self.pair_id, self.response_id)
+
+    @property
+    def subject(self) -> Subject:
+        return self.pair_id, self.response_id
 
     @property
     def shown(self) -> str:
@@ -81,28 +95,33 @@ class Item:
 
 @dataclass(frozen=True)
 class Said:
-    """A rating, a grade or both; or else `kind` is `skip` or `flag`."""
+    """What one row of the lake holds. A response's grade for reasoning shares a row with its overall mark."""
 
     rating: float | None = None
     grade: str | None = None
-    kind: str | None = None
+    scale_low: float | None = None
+    scale_high: float | None = None
 
 
-def key_of(pair_id: str | None, response_id: str | None) -> str:
-    """An id could give the answer away, so the page gets this instead."""
-    return digest(pair_id, response_id)
+@dataclass
+class Record:
+    """One rater's ratings by subject and criterion, and their skips and flags with the run of each. The oldest first."""
+
+    said: dict[Subject, dict[str, Said]] = field(default_factory=dict)
+    passed: dict[Subject, tuple[str, int]] = field(default_factory=dict)
 
 
 def items_of(con: Connection, dataset: str, grades_only: bool) -> list[Item]:
     return [Item(**row) for row in fetch(con, _ITEMS, {"dataset": dataset, "grades_only": grades_only})]
 
 
-def said_of(con: Connection, dataset: str) -> dict[str, dict[str, Said]]:
-    """By rater and then by item, the oldest first. A rating outranks a skip."""
-    said: dict[str, dict[str, Said]] = {}
-    rows: list[dict[str, Any]] = fetch(con, _SAID, {"dataset": dataset})
-    for row in rows:
-        own, key = said.setdefault(row["rater"], {}), key_of(row["pair_id"], row["response_id"])
-        if not (row["kind"] and key in own):
-            own[key] = Said(row["rating"], row["grade"], row["kind"])
-    return said
+def records_of(con: Connection, dataset: str) -> dict[str, Record]:
+    records: dict[str, Record] = {}
+    for row in fetch(con, _SAID, {"dataset": dataset}):
+        record, subject = records.setdefault(row["rater"], Record()), (row["pair_id"], row["response_id"])
+        if row["kind"]:
+            record.passed[subject] = row["kind"], row["run"]
+        else:
+            said = Said(row["rating"], row["grade"], row["scale_low"], row["scale_high"])
+            record.said.setdefault(subject, {})[row["criterion"].lower()] = said
+    return records

@@ -6,7 +6,7 @@ time however many there are.
 
 import itertools
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,13 +15,15 @@ import numpy as np
 from judgelake.errors import JudgelakeError
 from judgelake.lake import saved_settings
 from judgelake.lake.current import snapshot
-from judgelake.lake.schema import FLAGS, HUMAN_RATINGS
+from judgelake.lake.schema import FLAGS, HUMAN_RATINGS, Table
 from judgelake.lake.store import Lake, run_id
-from judgelake.rating import choices
-from judgelake.rating.items import PAIR, PASS_FAIL, Item, Said, items_of, said_of
+from judgelake.rating.choices import Question
+from judgelake.rating.items import PAIR, PASS_FAIL, REASONING, Item, Record, Said, items_of, records_of
 from judgelake.replies.reading import OVERALL
 from judgelake.settings import Labels
 from judgelake.system.hashing import coin, digest
+
+_SKIPPED, _AFTER_THE_DRAW = 10**3, 10**9
 
 
 class Refused(JudgelakeError):
@@ -30,18 +32,30 @@ class Refused(JudgelakeError):
 
 @dataclass(frozen=True)
 class Progress:
+    """`drawn_left` counts the drawn items that want this rater, and `drawn_lacking` those that want anyone."""
+
     done: int
     remaining: int
     upcoming: list[Item]
     last: Item | None
     # Those of the items that the page holds which still want this rater.
     still_open: list[str]
+    drawn: int
+    drawn_left: int
+    drawn_lacking: int
 
 
 class Queue:
-    def __init__(self, lake: Lake, dataset: str, grades_only: bool = False) -> None:
+    """`criteria` are what is asked of a single response. With `grades_only`, nothing else is asked."""
+
+    def __init__(self, lake: Lake, dataset: str, grades_only: bool = False, criteria: Sequence[Question] = ()) -> None:
         self.lake, self.dataset = lake, dataset
         self._grades_only = grades_only
+        self._questions = {
+            PAIR: [Question(PAIR)],
+            REASONING: [Question(REASONING)],
+            PASS_FAIL: [*criteria] or [Question()],
+        }
         self._runs: set[str] | None = None
         self._seq = itertools.count(1)
         self.refresh()
@@ -55,67 +69,82 @@ class Queue:
             **{name: saved[f"labels.{name}"] for name in Labels.model_fields if f"labels.{name}" in saved}
         )
         with snapshot(self.lake) as con:
-            self._items, self._said = items_of(con, self.dataset, self._grades_only), said_of(con, self.dataset)
+            self._items, self._records = items_of(con, self.dataset, self._grades_only), records_of(con, self.dataset)
         self._places = {item.key: place for place, item in enumerate(self._items)}
         self._is_drawn = np.array([item.is_drawn for item in self._items], bool)
-        needed = [item.is_wanted * (1 if item.kind == PASS_FAIL else self.rules.min_raters) for item in self._items]
-        self._lacking = np.array(needed, int)
-        for own in self._said.values():
-            for key, said in own.items():
-                self._count(key, said, -1)
+        self._lacking = np.array([self._raters_lacking(item) for item in self._items], int)
         self._orders: dict[str, Any] = {}
+        # The places of the items that each rater has answered or passed over, the latest last.
+        self._done: dict[str, dict[int, None]] = {}
         # What is said from now on must outrank what the other command wrote, and so needs a later run.
         self._runs, self._run = runs, 0
+
+    def questions(self, item: Item) -> list[Question]:
+        return self._questions[item.kind]
 
     def name_for(self, typed: str) -> str:
         """A name that is in the lake stays as it is, and other spellings of it come to it."""
         name = unicodedata.normalize("NFC", typed).strip()
-        alike = (known for known in sorted(self._said) if _folded(known) == _folded(name))
-        return name if name in self._said else next(alike, name)
+        alike = (known for known in sorted(self._records) if _folded(known) == _folded(name))
+        return name if name in self._records else next(alike, name)
 
-    def progress(self, rater: str, count: int = 2, besides: Collection[str] = ()) -> Progress:
-        """The draw comes first, then what is nearest to a label. Beyond that each rater has an order of their own."""
-        own, order = self._said.get(rater, {}), self._order_of(rater)
+    def progress(
+        self, rater: str, count: int = 2, besides: Collection[str] = (), past_the_draw: bool = True
+    ) -> Progress:
+        """The draw comes first, then what is nearest to a label. What the rater skipped comes after either."""
+        order, done = self._order_of(rater), self._done[rater]
         is_open = (self._lacking > 0) & (order >= 0)
-        priority = np.where(is_open, order + self._lacking + ~self._is_drawn * (self.rules.min_raters + 1), np.inf)
+        drawn = [
+            int(each.sum()) for each in (self._is_drawn, is_open & self._is_drawn, (self._lacking > 0) & self._is_drawn)
+        ]
+        if drawn[0] and not past_the_draw:
+            is_open &= self._is_drawn
+        priority = np.where(is_open, order + self._lacking * (order < 1) + ~self._is_drawn * _AFTER_THE_DRAW, np.inf)
         still_open = [key for key in besides if key in self._places and is_open[self._places[key]]]
         priority[[self._places[key] for key in still_open]] = np.inf
         upcoming: list[Item] = []
         while len(upcoming) < count and np.isfinite(priority).any():
             upcoming.append(self._items[place := priority.argmin()])
             priority[place] = np.inf
-        last = next((self._items[self._places[key]] for key in reversed(own) if key in self._places), None)
-        return Progress(len(own), int(is_open.sum()), upcoming, last, still_open)
+        last = self._items[next(reversed(done))] if done else None
+        return Progress(len(done), int(is_open.sum()), upcoming, last, still_open, *drawn)
 
     def is_swapped(self, rater: str, item: Item) -> bool:
-        """Whether this rater sees response B first. It is the same after an undo or a restart."""
-        return item.kind == PAIR and coin(self.dataset, rater, item.pair_id)
+        """Whether this rater sees response B first. It is the same for every spelling, and after a restart."""
+        return item.kind == PAIR and coin(self.dataset, _folded(rater), item.pair_id)
 
-    def rate(self, rater: str, key: str, shown: str, name: str, note: str = "") -> bool:
-        """Returns whether it is new. Saying the same again changes nothing."""
-        item = self._item(key)
+    def has_skipped(self, rater: str, item: Item) -> bool:
+        return self._passed(rater, item) == "skip"
+
+    def rate(self, rater: str, key: str, shown: str, names: str | Sequence[str], note: str = "") -> bool:
+        """`names` has a choice for each question, or is `skip` or `flag`. Returns whether that is news."""
+        item, names = self._item(key), [names] if isinstance(names, str) else list(names)
         if item.shown != shown:
             raise Refused("That was not saved: its content was replaced while it was on your screen.")
-        said = choices.said_by(item.kind, name, self.is_swapped(rater, item))
-        if said is None:
+        is_passing, questions = names in (["skip"], ["flag"]), self.questions(item)
+        valid = ({choice.name for choice in question.choices} for question in questions)
+        if not is_passing and (len(names) != len(questions) or not all(map(set.__contains__, valid, names))):
             raise Refused("That was not saved: it is no answer to this question.")
-        if before := self._said.get(rater, {}).get(key):
-            if before != said:
+        if self._has_answered(rater, item):
+            if is_passing or self._with(rater, item, names) != self._said(rater, item):
                 raise Refused("That was not saved: you have answered this one already, in another tab. That stands.")
             return False
-        self._save(rater, item, said, note=note or None)
-        self._said.setdefault(rater, {})[key] = said
-        self._count(key, said, -1)
-        self._order_of(rater)[self._places[key]] = -1
+        if names == ["flag"] == [self._passed(rater, item)]:
+            return False
+        self._order_of(rater)
+        if not is_passing:
+            self._save(rater, item, names)
+        self._pass(rater, item, names[0] if is_passing else None, note)
+        self._note(rater, item)
         return True
 
     def undo(self, rater: str, key: str) -> Item:
         item = self._item(key)
-        if said := self._said.get(rater, {}).get(key):
-            self._save(rater, item, said, retracted=True)
-            del self._said[rater][key]
-            self._count(key, said, 1)
-            self._order_of(rater)[self._places[key]] = 0
+        self._order_of(rater)
+        if self._has_answered(rater, item):
+            self._save(rater, item, [None] * len(self.questions(item)))
+        self._pass(rater, item, None)
+        self._note(rater, item)
         return item
 
     def _item(self, key: str) -> Item:
@@ -123,28 +152,78 @@ class Queue:
             raise Refused("That was not saved: the item has been given a label, or taken out of the data.")
         return self._items[self._places[key]]
 
-    def _count(self, key: str, said: Said, change: int) -> None:
-        if key in self._places and not said.kind:
-            self._lacking[self._places[key]] += change
+    def _said(self, rater: str, item: Item) -> list[Said | None]:
+        own = self._records[rater].said.get(item.subject, {}) if rater in self._records else {}
+        return [own.get(question.criterion.lower()) for question in self.questions(item)]
+
+    def _with(self, rater: str, item: Item, names: Sequence[str | None]) -> list[Said]:
+        asked = zip(self.questions(item), self._said(rater, item), names, strict=True)
+        return [question.with_answer(said, name, self.is_swapped(rater, item)) for question, said, name in asked]
+
+    def _has_answered(self, rater: str, item: Item) -> bool:
+        return all(map(Question.is_answered_by, self.questions(item), self._said(rater, item)))
+
+    def _passed(self, rater: str, item: Item) -> str | None:
+        """A flag lapses once the item has been repaired."""
+        kind, run = self._records[rater].passed.get(item.subject, (None, 0)) if rater in self._records else (None, 0)
+        return kind if run > item.changed else None
+
+    def _raters_lacking(self, item: Item) -> int:
+        """On the criterion that lacks most."""
+        said = [self._said(rater, item) for rater, record in self._records.items() if item.subject in record.said]
+        given = (
+            sum(question.is_answered_by(own[n]) for own in said) + (item.is_marked and question.criterion == OVERALL)
+            for n, question in enumerate(self.questions(item))
+        )
+        return item.is_wanted * (1 if item.kind == PASS_FAIL else self.rules.min_raters) - min(given)
 
     def _order_of(self, rater: str) -> Any:
-        """A number from 0 to 1 for each item, and -1 for those that the rater has answered."""
+        """A number from 0 to 1 for each item, a large one for those skipped, and -1 for those answered or flagged."""
         if rater not in self._orders:
-            order = np.random.default_rng(int(digest(rater), 16)).random(len(self._items))
-            order[[self._places[key] for key in self._said.get(rater, ()) if key in self._places]] = -1
-            self._orders[rater] = order
+            self._orders[rater] = np.random.default_rng(int(digest(_folded(rater)), 16)).random(len(self._items))
+            self._done[rater], record = {}, self._records.get(rater, Record())
+            turns = {subject: turn for turn, subject in enumerate((*record.passed, *record.said))}
+            for item in sorted((i for i in self._items if i.subject in turns), key=lambda i: turns[i.subject]):
+                if self._has_answered(rater, item) or self._passed(rater, item):
+                    self._note(rater, item)
         return self._orders[rater]
 
-    def _save(self, rater: str, item: Item, said: Said, **values: Any) -> None:
+    def _note(self, rater: str, item: Item) -> None:
+        place, passed, has_answered = self._places[item.key], self._passed(rater, item), self._has_answered(rater, item)
+        self._lacking[place] = self._raters_lacking(item)
+        self._orders[rater][place] = (
+            -1 if has_answered or passed == "flag" else _SKIPPED + next(self._seq) if passed else 0
+        )
+        self._done[rater].pop(place, None)
+        if has_answered or passed:
+            self._done[rater][place] = None
+
+    def _save(self, rater: str, item: Item, names: Sequence[str | None]) -> None:
+        said = dict(zip((each.criterion for each in self.questions(item)), self._with(rater, item, names), strict=True))
+        rows = [
+            {"criterion": name, "anonymous": False, "retracted": each == Said(), **vars(each)}
+            for name, each in said.items()
+        ]
+        self._append(HUMAN_RATINGS, rater, item, rows)
+        own = self._records.setdefault(rater, Record()).said.setdefault(item.subject, {})
+        own |= {name.lower(): each for name, each in said.items()}
+
+    def _pass(self, rater: str, item: Item, kind: str | None, note: str = "") -> None:
+        """With None, an earlier skip or flag is taken back."""
+        if kind:
+            self._append(FLAGS, rater, item, [{"kind": kind, "note": note or None}])
+            self._records.setdefault(rater, Record()).passed[item.subject] = kind, self._run
+        elif rater in self._records and item.subject in self._records[rater].passed:
+            self._append(FLAGS, rater, item, [{"retracted": True}])
+            del self._records[rater].passed[item.subject]
+
+    def _append(self, table: Table, rater: str, item: Item, rows: list[dict[str, Any]]) -> None:
         if not self._run:
             run = self.lake.next_run()
             self.lake.mark(run, "annotate", {"datasets": [self.dataset]})
             self._run, self._runs = run, {*(self._runs or ()), run_id(run)}
-        low, high = choices.SCALES[item.kind]
-        row = {"dataset": self.dataset, "pair_id": item.pair_id, "response_id": item.response_id, "rater": rater}
-        scale = {"criterion": OVERALL, "scale_low": low, "scale_high": high, "anonymous": False}
-        table = FLAGS if said.kind else HUMAN_RATINGS
-        self.lake.append(table, self._run, [{**row, **scale, **vars(said), **values, "seq": next(self._seq)}])
+        about = {"dataset": self.dataset, "pair_id": item.pair_id, "response_id": item.response_id, "rater": rater}
+        self.lake.append(table, self._run, [{**about, **row, "seq": next(self._seq)} for row in rows])
 
 
 def _folded(name: str) -> str:

@@ -26,13 +26,14 @@ class Message(BaseModel):
     rater: str = Field(pattern=r"\S", max_length=200)
     key: str = ""
     shown: str = ""
-    choice: str = ""
+    choice: str | list[str] = ""
+    past_the_draw: bool = False
     note: str = Field("", max_length=2000)
     besides: list[str] = []
     count: int = Field(0, ge=0, le=2)
 
 
-def application(queue: Queue, token: str | None, criterion: str | None, is_private: bool) -> web.Application:
+def application(queue: Queue, token: str | None, is_private: bool) -> web.Application:
     # One request at a time reads or changes the queue.
     worker = ThreadPoolExecutor(1)
 
@@ -42,10 +43,11 @@ def application(queue: Queue, token: str | None, criterion: str | None, is_priva
         if action == "rate":
             reply["is_new"] = queue.rate(rater, message.key, message.shown, message.choice, message.note)
         elif action == "undo":
-            reply["undone"] = card_of(queue, rater, queue.undo(rater, message.key), criterion)
-        progress = queue.progress(rater, message.count, message.besides)
-        cards = [card_of(queue, rater, item, criterion) for item in progress.upcoming]
+            reply["undone"] = card_of(queue, rater, queue.undo(rater, message.key))
+        progress = queue.progress(rater, message.count, message.besides, message.past_the_draw)
+        cards = [card_of(queue, rater, item) for item in progress.upcoming]
         counts = {"done": progress.done, "remaining": progress.remaining, "last": progress.last and progress.last.key}
+        counts |= {name: getattr(progress, name) for name in ("drawn", "drawn_left", "drawn_lacking")}
         return {**reply, **counts, "rater": rater, "cards": cards, "still_open": progress.still_open}
 
     async def post(request: web.Request) -> web.Response:
@@ -78,7 +80,7 @@ def application(queue: Queue, token: str | None, criterion: str | None, is_priva
     return app
 
 
-def serve(queue: Queue, host: str, port: int | None, token: str | None, criterion: str | None) -> None:
+def serve(queue: Queue, host: str, port: int | None, token: str | None) -> None:
     if not token and not hosting.is_loopback(host):
         warn(f"Warning: anyone who can reach {host} can read this data and rate it. Add --token to need a secret.")
     with hosting.listening(host, port, FIRST_PORT) as listener:
@@ -89,4 +91,4 @@ def serve(queue: Queue, host: str, port: int | None, token: str | None, criterio
                 "`[labels]` in judgelake.toml."
             )
         say("Each rating is saved at once. `judgelake build` turns them into labels, and Ctrl-C stops this server.")
-        hosting.run_until_interrupted(application(queue, token, criterion, hosting.is_loopback(host)), listener)
+        hosting.run_until_interrupted(application(queue, token, hosting.is_loopback(host)), listener)

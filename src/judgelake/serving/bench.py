@@ -11,6 +11,7 @@ from judgelake.ingest.in_memory import Read
 from judgelake.judges.protocol import Verdict
 from judgelake.judges.template import Subject
 from judgelake.material import images
+from judgelake.serving.origins import Origin
 from judgelake.system.background import Background
 
 Grades = dict[str, float | None]
@@ -22,14 +23,17 @@ class Given:
 
     subject: Subject
     images: Mapping[str, bytes] = field(default_factory=dict)
+    origin: Origin = field(default_factory=Origin)
+    # In a recording, its number among the equal completions of its batch.
+    copy: int = 0
 
     @classmethod
-    def of(cls, read: Read) -> "Given":
+    def of(cls, read: Read, origin: Origin) -> "Given":
         subject = subject_of(read.prompt, read.responses, read.responses[0]["metadata"])
-        return cls(subject if read.names_task else replace(subject, task=""), read.images)
+        return cls(subject if read.names_task else replace(subject, task=""), read.images, origin)
 
     def showing(self, *responses: Content, others: Mapping[str, bytes] | None = None) -> "Given":
-        return Given(replace(self.subject, responses=responses), {**self.images, **(others or {})})
+        return Given(replace(self.subject, responses=responses), {**self.images, **(others or {})}, self.origin)
 
     def as_parts(self, content: Content) -> list[list[str]]:
         """In a form that is read back as this very content."""
@@ -51,6 +55,7 @@ class Profile:
     gives_scores: bool
     extras: Sequence[str]
     lowest: float | None
+    is_recording: bool
 
 
 class Bench(Protocol):

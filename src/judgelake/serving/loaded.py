@@ -12,6 +12,7 @@ from judgelake.ingest import in_memory
 from judgelake.judges.protocol import Verdict
 from judgelake.serving import rewards
 from judgelake.serving.bench import Bench, Given, Grades
+from judgelake.serving.origins import Origin, origins_of
 from judgelake.serving.ranks import Ranks
 from judgelake.serving.rewards import Rewards, Rules
 from judgelake.serving.session import Session
@@ -111,9 +112,9 @@ class LoadedJudge:
 
     async def _items(self, bench: Bench, layout: str, columns: Mapping[str, Any], *also: str) -> list[Given]:
         extras = {*bench.profile.extras, *also}
-        return list(
-            map(Given.of, await asyncio.to_thread(in_memory.read, layout, columns, extras, self._may_open_files))
-        )
+        rows = await asyncio.to_thread(in_memory.read, layout, columns, extras, self._may_open_files)
+        origins = origins_of(columns, len(rows)) if bench.profile.is_recording else [Origin()] * len(rows)
+        return list(map(Given.of, rows, origins))
 
     async def _verdicts(self, columns: Mapping[str, Any], bench: Bench) -> list[Verdict | None]:
         return await bench.verdicts(await self._items(bench, "pairs", columns))

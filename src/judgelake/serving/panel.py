@@ -21,6 +21,7 @@ from judgelake.judges.template import Subject
 from judgelake.lake.current import snapshot
 from judgelake.serving.bench import Given, Grades, Profile
 from judgelake.serving.loading import Lineup
+from judgelake.serving.recording import Recorder
 from judgelake.serving.strategy import Votes
 from judgelake.serving.vigil import Vigil
 from judgelake.system.hashing import coin
@@ -34,7 +35,13 @@ _TURNED = {"A": "B", "B": "A", "tie": "tie"}
 
 class Panel:
     def __init__(
-        self, workspace: Workspace, lineup: Lineup, task: str | None, terms: runs.Terms, stack: ExitStack
+        self,
+        workspace: Workspace,
+        lineup: Lineup,
+        task: str | None,
+        terms: runs.Terms,
+        record: str | None,
+        stack: ExitStack,
     ) -> None:
         self.unusable = 0
         self._workspace, self._lineup, self._task, self._terms = workspace, lineup, task, terms
@@ -49,7 +56,11 @@ class Panel:
             self._run.check(judge)
         with snapshot(workspace.lake) as con:
             recorded = con.execute("select judge, judge_version from lake.judges").fetchall()
-            self._run.register(con, [j for j in judges.values() if (j.name, j.version) not in recorded], ())
+            new = [judge for judge in judges.values() if record or (judge.name, judge.version) not in recorded]
+            self._run.register(con, new, [record] if record else ())
+            self._record, self._recorder = record, Recorder(self._run, con, record) if record else None
+        if self._recorder:
+            stack.callback(self._recorder.close)
         self.background = self._run.background
         saved = {name: stack.enter_context(saved_calls(workspace.lake, judge)) for name, judge in judges.items()}
         self._desks = {name: Desk(self._run, judge, saved[name]) for name, judge in judges.items()}
@@ -59,7 +70,8 @@ class Panel:
         first = judges[self._strategy.judges[0]]
         gives_scores = self._strategy.kind == "single" and first.rubric.mode == "pointwise"
         used = sorted(set[str]().union(*map(extras.used_by, judges.values())))
-        self.profile = Profile(lineup.name, gives_scores, used, scoring.lowest(first) if gives_scores else 0.0)
+        lowest = scoring.lowest(first) if gives_scores else 0.0
+        self.profile = Profile(lineup.name, gives_scores, used, lowest, bool(record))
 
     @property
     def spent(self) -> float:
@@ -69,18 +81,18 @@ class Panel:
         """A copy may spend what is left of the budget."""
         limit = self._terms.max_cost
         terms = replace(self._terms, max_cost=limit and max(limit - self.spent, 0))
-        return partial(Panel, Workspace(self._workspace.root), self._lineup, self._task, terms)
+        return partial(Panel, Workspace(self._workspace.root), self._lineup, self._task, terms, self._record)
 
     async def drain(self) -> None:
         await asyncio.gather(*(desk.drain() for desk in self._desks.values()))
 
     async def scores(self, items: Sequence[Given]) -> list[float | None]:
         """The mean of the usable samples."""
-        await self._admit(items, needs_score=True)
+        items = await self._admitted(items, needs_score=True)
         return [_mean(each) for each in await self._scores(self._strategy.judges[0], items)]
 
     async def grades(self, items: Sequence[Given]) -> list[Grades]:
-        await self._admit(items, needs_score=False)
+        items = await self._admitted(items, needs_score=False)
         name = self._strategy.judges[0]
         graded = [[scoring.by_criterion(o.readings) for o in own] for own in await self._ask(name, items)]
         self._report(name, [score is None for own in graded for sample in own for score in sample.values()], None)
@@ -91,10 +103,12 @@ class Panel:
             is_pointwise = self._members[name].judge.rubric.mode == "pointwise"
             return await (self._votes_by_scores if is_pointwise else self._votes)(name, [items[n] for n in numbers])
 
-        await self._admit(items, needs_score=True)
+        items = await self._admitted(items, needs_score=True)
+        if self._recorder:
+            self._recorder.add(None, [self._in_task(self._strategy.judges[0], item) for item in items])
         return await self._strategy.decide(len(items), poll)
 
-    async def _admit(self, items: Sequence[Given], needs_score: bool) -> None:
+    async def _admitted(self, items: Sequence[Given], needs_score: bool) -> Sequence[Given]:
         """Whatever any of the judges would refuse is refused before the first is called."""
         for name, member in self._members.items():
             subjects = [self._subject(name, item) for item in items]
@@ -104,6 +118,7 @@ class Panel:
                 scoring.check(member.judge, task)
         if images := {sha256: data for item in items for sha256, data in item.images.items()}:
             await asyncio.to_thread(self._store, images)
+        return self._recorder.stamped(items) if self._recorder else items
 
     def _store(self, images: dict[str, bytes]) -> None:
         try:
@@ -114,6 +129,9 @@ class Panel:
 
     def _subject(self, name: str, item: Given) -> Subject:
         return replace(item.subject, task=self._task or item.subject.task or self._members[name].usual_task)
+
+    def _in_task(self, name: str, item: Given) -> Given:
+        return Given(self._subject(name, item), item.images, item.origin, item.copy)
 
     async def _scores(self, name: str, items: Sequence[Given]) -> list[list[float | None]]:
         found = await self._ask(name, items)
@@ -138,9 +156,12 @@ class Panel:
     async def _ask(self, name: str, items: Sequence[Given]) -> list[list[Opinion]]:
         with self._vigils[name].first_sample() as first:
             samples = range(first, first + (self._strategy.samples or 1))
-            subjects = [self._subject(name, item) for item in items]
-            asked = [Item(DATASET, each, next(self._places), samples, self._orders(each)) for each in subjects]
-            return await self._desks[name].opinions(asked)
+            items, dataset = [self._in_task(name, item) for item in items], self._record or DATASET
+            asked = [Item(dataset, i.subject, next(self._places), samples, self._orders(i.subject)) for i in items]
+            opinions = await self._desks[name].opinions(asked)
+        if self._recorder:
+            self._recorder.add(self._members[name].judge, items, opinions)
+        return opinions
 
     def _orders(self, subject: Subject) -> Sequence[str]:
         if self._strategy.samples is None:

@@ -4,7 +4,7 @@ import asyncio
 import itertools
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import fields
+from dataclasses import asdict, fields
 from functools import partial
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
@@ -83,6 +83,7 @@ class Remote:
             **{name: item.as_parts(content) for name, content in contents.items()},
             "metadata": {**subject.metadata, **subject.own_metadata},
             "task": self._task or subject.task,
+            **asdict(item.origin),
         }
 
     def _within_limit(self, rows: list[dict[str, Any]]) -> Iterator[list[dict[str, Any]]]:

@@ -26,8 +26,10 @@ class Rates:
     is_labelled: Array
 
 
-def rates(generator: Array, prompt: Array, s: Array, y: Array, f: Array, is_corrected: bool) -> Rates:
-    """`generator` and `prompt` are numbered from 0."""
+def rates(
+    generator: Array, prompt: Array, s: Array, y: Array, f: Array, is_corrected: bool, are_grades: bool = False
+) -> Rates:
+    """`generator` and `prompt` are numbered from 0. Grades vary less than passes, so each may be worth several."""
     shape = (generator.max() + 1, prompt.max() + 1)
 
     def per_prompt(values: Array) -> Array:
@@ -47,7 +49,8 @@ def rates(generator: Array, prompt: Array, s: Array, y: Array, f: Array, is_corr
     value = steady(np.clip(mean_y + weight * (mean_f - mean_sampled_f), 0, 1))
     residuals = of_labels - weight[:, None] * of_judge
     squares, prompts = (residuals**2).sum(axis=1), (labelled > 0).sum(axis=1)
-    share = with_interval(value, squares, prompts, items.sum(axis=1), items.sum(axis=1), 1 + is_corrected)
+    most = np.where(are_grades, np.inf, items.sum(axis=1))
+    share = with_interval(value, squares, prompts, items.sum(axis=1), most, 1 + is_corrected)
     return Rates(
         share, labelled.sum(axis=1), weight, stretch((of_labels**2).sum(axis=1), squares), residuals, labelled > 0
     )
@@ -71,6 +74,17 @@ def rate_gaps(found: Rates) -> tuple[Array, Test]:
     doubt = ratio(2, np.minimum(own_prompts[:, None], own_prompts) ** 2)
     lead = found.share.value[:, None] - found.share.value
     return lead, t_test(lead, np.sqrt(variance + doubt), prompts - 2)
+
+
+def trend(found: Rates, places: Array) -> tuple[Array, Test]:
+    """The change from the first place to the last along a straight line, fitted with weights by labelled prompts."""
+    prompts = found.share.prompts
+    centred = places - np.average(places, weights=prompts)
+    weights = np.ptp(places) * prompts * centred / (prompts * centred**2).sum()
+    all_prompts = found.is_labelled.any(axis=0).sum()
+    variance = prompt_variance(((weights @ found.residuals) ** 2).sum(), all_prompts, len(places))
+    change, doubt = weights @ found.share.value, ((weights / prompts) ** 2).sum()
+    return change, t_test(change, np.sqrt(variance + doubt), all_prompts - len(places))
 
 
 def gap_squares(products: Array) -> Array:

@@ -72,6 +72,8 @@ class Battles:
 
 def groups_of(battles: Battles) -> list[Array]:
     """Generators that are linked by battles whose outcome counts."""
+    if not battles.s.any():
+        return []
     linked = np.eye(battles.size, dtype=bool)
     counted = battles.s > 0
     linked[battles.a[counted], battles.b[counted]] = linked[battles.b[counted], battles.a[counted]] = True

@@ -59,7 +59,7 @@ def numbers_of(values: Array) -> tuple[Array, Array]:
 
 def stacked(parts: Iterable[Columns]) -> dict[str, Array]:
     """Parts may be matrices, and may have a column `keep` that says which of their rows are wanted."""
-    flat = []
+    flat: list[dict[str, Array]] = []
     for part in parts:
         arrays = [
             np.array(value, object) if value is None or isinstance(value, str) else value for value in part.values()

@@ -100,6 +100,8 @@ class Builder:
             VARIABLE: str(self._workspace.root),
             # The process ends without tidying up, which this helper of Python's does for it, with a complaint.
             "PYTHONWARNINGS": "ignore::UserWarning:multiprocessing.resource_tracker",
+            # The matrices are small, and idle threads would spin on the cores that DuckDB needs.
+            "OPENBLAS_NUM_THREADS": "1",
             SCRATCH_VARIABLE: str(self._scratch(own)),
         }
 

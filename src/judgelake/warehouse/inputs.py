@@ -81,6 +81,7 @@ class Inputs:
         views = {
             "settings_or_defaults": f"from (values {values}) as settings(name, value)",
             "split_prompts": f"select *, {is_held_out(self.saved)} as is_held_out from lake.prompts",
+            "generator_arrivals": "select dataset, generator, min(run) as run from history.responses group by all",
             "all_dataset_judges": f"select {earlier} from lake.dataset_judges {kept_judges}",
         }
         for name, query in views.items():

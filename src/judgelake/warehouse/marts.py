@@ -1,6 +1,5 @@
 """One dataset of one build: all that the answer, a page or the report may read."""
 
-import shlex
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,6 +9,7 @@ import pandas as pd
 from judgelake.errors import InputError, suggest
 from judgelake.warehouse.findings import Finding, findings_of
 from judgelake.warehouse.reader import Warehouse
+from judgelake.wording.commands import command
 
 _SCOPE_NAMES = {
     "all": "All tasks",
@@ -53,8 +53,7 @@ class Marts:
         return self.warehouse.sql(query, {"dataset": self.dataset, **parameters})
 
     def command(self, name: str, *words: str) -> str:
-        """As it is printed for the reader to run, between backticks."""
-        return f"`{shlex.join(['judgelake', name, '--dataset', self.dataset, *words])}`"
+        return command(name, "--dataset", self.dataset, *words)
 
     def standings(self, scope: str, basis: str) -> pd.DataFrame:
         order = "rank nulls last, is_pick desc, accuracy desc nulls last, judge"

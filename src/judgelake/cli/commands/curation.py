@@ -9,6 +9,7 @@ from judgelake.api.curation import EXPORTS, STYLES, SUBJECTS
 from judgelake.cli import flags
 from judgelake.cli.flags import positive
 from judgelake.cli.registry import Commands, Handler
+from judgelake.wording.commands import command
 from judgelake.wording.notes import say
 from judgelake.wording.tables import printable
 from judgelake.workspace import Workspace
@@ -55,7 +56,9 @@ def register(commands: Commands) -> None:
     parser = add("annotate", annotate, "open the page on which people rate pairs and responses", tasks=False)
     flags.add_server(parser)
     flags.add_token(parser)
-    parser.add_argument("--criterion", metavar="TEXT", help="have single responses passed or failed by this")
+    parser.add_argument(
+        "--criterion", metavar="TEXT", help="ask only this of single responses: a criterion's name, or your own words"
+    )
 
     parser = add("tournament", tournament, "play each prompt's candidates off under a pairwise judge")
     flags.add_judging(parser)
@@ -128,7 +131,7 @@ def sample(workspace: Workspace, args: Namespace) -> None:
     among = "at random" if drawn.disputed is None else f"from the {drawn.disputed:,} on which the judges disagree"
     say(
         f"Drew {len(drawn.ids):,} of {drawn.population:,} {drawn.subject}, {among}. {len(drawn.to_label):,} lack a "
-        "label. Label them all, with `judgelake annotate` or in a file to ingest."
+        f"label. Label them all, with {command('annotate', '--dataset', drawn.dataset)} or in a file to ingest."
     )
 
 

@@ -30,6 +30,7 @@ def register(commands: Commands) -> None:
     parser.add_argument("after", metavar="B")
     flags.add_dataset(parser)
     parser.add_argument("--basis", choices=flags.BASES, help="how ties count (default decisive)")
+    parser.add_argument("--criterion", metavar="NAME", help="for graders, only this one (default: all of them)")
     flags.add_output(parser)
 
     parser = commands.add("restore", restore, "write out an earlier version's settings and prompts")
@@ -44,6 +45,7 @@ def _add_serve(commands: Commands) -> None:
     flags.add_token(parser)
     parser.add_argument("--max-cost", type=flags.dollars, metavar="USD", help="refuse calls once this much is spent")
     parser.add_argument("--task", metavar="NAME", help="picks the prompt, for a judge that has several")
+    parser.add_argument("--record", metavar="DATASET", help="keep what is judged as this dataset, to audit the run")
     parser.add_argument("--opponents", type=flags.positive, metavar="N", help="how many of its group each one meets")
     parser.add_argument(
         "--on-failure",
@@ -55,7 +57,7 @@ def _add_serve(commands: Commands) -> None:
 
 
 def serve(workspace: Workspace, args: Namespace) -> None:
-    choices = flags.given(args, "host", "port", "task", "max_cost", "on_failure", "opponents")
+    choices = flags.given(args, "host", "port", "task", "max_cost", "on_failure", "opponents", "record")
     api.serve(args.judge, workspace, token=flags.token(args), announce=partial(print, flush=True), **choices)
 
 
@@ -95,7 +97,7 @@ def drift(workspace: Workspace, args: Namespace) -> int:
 
 
 def diff(workspace: Workspace, args: Namespace) -> None:
-    found = api.diff(args.before, args.after, workspace, args.dataset, basis=args.basis)
+    found = api.diff(args.before, args.after, workspace, args.dataset, basis=args.basis, criterion=args.criterion)
     print(json.dumps(found.to_dict(), indent=2) if args.output == "json" else found)
 
 

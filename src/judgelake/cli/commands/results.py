@@ -32,8 +32,10 @@ def register(commands: Commands) -> None:
     parser.add_argument("--dataset", action="append", metavar="NAME", help="repeatable; default: all")
     _add_choices(parser)
 
-    parser = commands.add("gate", gate, "exit 1 if a judge is below an accuracy, or worse than another")
-    parser.add_argument("--judge", required=True, metavar="NAME")
+    parser = commands.add("gate", gate, "exit 1 if a judge falls short, or a new checkpoint is worse than an old one")
+    parser.add_argument("--judge", metavar="NAME", help="the judge to check; with --generator, the one to go by")
+    parser.add_argument("--generator", metavar="NAME", help="the checkpoint to check, --against an earlier one")
+    parser.add_argument("--require-corrected", action="store_true", help="fail unless random labels correct the judge")
     flags.add_dataset(parser)
     parser.add_argument("--task", metavar="NAME", help="default: the mean over tasks")
     parser.add_argument("--min-accuracy", type=share, metavar="SHARE", help="such as 0.75 or 75%%")
@@ -42,7 +44,7 @@ def register(commands: Commands) -> None:
         action="append",
         default=[],
         metavar="NAME",
-        help='a judge, NAME@VERSION, or "previous"; repeatable',
+        help='a judge, NAME@VERSION, "previous" or a generator; repeatable',
     )
     parser.add_argument(
         "--max-drop", type=points, metavar="POINTS", help="with --against: pass only if a larger loss is ruled out"
@@ -51,12 +53,13 @@ def register(commands: Commands) -> None:
     for side in ("pass", "fail"):
         meaning = f"for a grader: of the responses labelled {side}, the share that it gets right"
         parser.add_argument(f"--min-true-{side}-rate", type=share, metavar="SHARE", help=meaning)
-    parser.add_argument("--criterion", metavar="NAME", help="for a grader (default overall)")
+    parser.add_argument("--criterion", metavar="NAME", help="only this one (default: all of them)")
     parser.add_argument("--basis", choices=BASES, default="strict", help="how ties count (default strict)")
     flags.add_output(parser)
 
 
 def _add_choices(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--criterion", metavar="NAME", help="only this one (default: all of them)")
     parser.add_argument("--scope", help="all, main, shared, common, held_out, working or task:NAME")
     parser.add_argument("--basis", choices=BASES, help="how ties count (default decisive)")
     parser.add_argument(
@@ -86,16 +89,18 @@ def sql(workspace: Workspace, args: Namespace) -> None:
 
 
 def answer(workspace: Workspace, args: Namespace) -> None:
-    found = api.answer(workspace, **flags.given(args, "dataset", "scope", "basis", "margin"))
+    found = api.answer(workspace, **flags.given(args, "dataset", "scope", "basis", "margin", "criterion"))
     print(json.dumps(found.to_dict(), indent=2) if args.output == "json" else found)
 
 
 def report(workspace: Workspace, args: Namespace) -> None:
-    say(f"Wrote {api.report(args.file, workspace, **flags.given(args, 'dataset', 'scope', 'basis', 'margin'))}.")
+    say(
+        f"Wrote {api.report(args.file, workspace, **flags.given(args, 'dataset', 'scope', 'basis', 'margin', 'criterion'))}."
+    )
 
 
 def gate(workspace: Workspace, args: Namespace) -> int:
-    demands = flags.given(args, "min_accuracy", "against", "max_drop")
+    demands = flags.given(args, "min_accuracy", "against", "max_drop", "generator", "require_corrected")
     demands |= flags.given(args, "min_kappa", "min_true_pass_rate", "min_true_fail_rate", "criterion")
     found = api.gate(args.judge, workspace, **flags.given(args, "dataset", "task", "basis"), **demands)
     print(json.dumps(found.to_dict(), indent=2) if args.output == "json" else found)

@@ -16,10 +16,17 @@ let ahead = null;
 let isOpen = false;
 let isRaw = false;
 let lastBefore = null;
+let isPastTheDraw = false;
+let draw = {};
+// The choices made so far on a card that asks several questions.
+let marks = [];
+// Counts what has been put on screen or taken off it, so that a slow load cannot open a later card.
+let showing = 0;
 const answered = [];
 // Answers and undos take turns, so an undo always follows the answer that it is meant for.
 let turn = Promise.resolve();
 let waiting = 0;
+let undoing = 0;
 
 function inTurn(work) {
   waiting += 1;
@@ -40,7 +47,7 @@ async function post(action, message) {
   const response = await fetch(action, {
     method: "POST",
     headers: { "Content-Type": "application/json" },
-    body: JSON.stringify({ rater, ...message }),
+    body: JSON.stringify({ rater, past_the_draw: isPastTheDraw, ...message }),
     signal: AbortSignal.timeout(TIMEOUT_MS),
   });
   if (response.status === 400 || response.status === 409) return response.json();
@@ -48,7 +55,8 @@ async function post(action, message) {
   const reply = await response.json();
   byId("count").textContent = `${reply.rater}: ${reply.done.toLocaleString("en")} done, ${reply.remaining.toLocaleString("en")} to go.`;
   lastBefore = reply.last;
-  byId("undo").disabled = !reply.last;
+  draw = reply;
+  byId("undo").disabled = !reply.last && !marks.length;
   return reply;
 }
 
@@ -65,11 +73,13 @@ async function postUntilHeard(action, message, meanwhile) {
   }
 }
 
-function partOf(part) {
+function partOf(part, title) {
+  if (part.speaker) return element("p", { className: "speaker" }, part.speaker);
   if (part.image) {
-    const image = element("img", { src: `images/${part.image}`, alt: "An image that cannot be shown. Flag this item." });
+    const image = element("img", { src: `images/${part.image}`, alt: "An image that has not loaded." });
     image.onclick = () => {
-      byId("zoom").firstElementChild.src = image.src;
+      byId("zoom").querySelector("img").src = image.src;
+      byId("zoom").querySelector("h2").textContent = title;
       byId("zoom").showModal();
     };
     return image;
@@ -81,36 +91,85 @@ function partOf(part) {
 function drawPanels() {
   for (const id of ["context", "responses"]) {
     const panels = (current?.[id] ?? []).map((panel) =>
-      element("section", {}, element("h2", {}, panel.title), ...panel.parts.map(partOf)),
+      element("section", {}, element("h2", {}, panel.title), ...panel.parts.map((part) => partOf(part, panel.title))),
     );
     byId(id).replaceChildren(...panels);
   }
 }
 
+// The keys belong to the first question that has no answer yet.
+function drawQuestions() {
+  const active = current?.questions.findIndex((_, number) => marks[number] === undefined);
+  const rows = (current?.questions ?? []).map((question, number) => {
+    const buttons = question.choices.map((choice) => {
+      const key = element("kbd", {}, choice.key.toUpperCase());
+      const button = element("button", { onclick: () => mark(number, choice.name), disabled: !isOpen }, `${choice.label} `, key);
+      if (number === active) button.dataset.key = choice.key;
+      button.ariaPressed = marks[number] === choice.name;
+      return button;
+    });
+    const row = element("div", { className: `row of-${buttons.length}` }, ...buttons);
+    return question.text ? element("div", { className: `criterion ${number === active ? "active" : ""}` }, element("p", {}, question.text), row) : row;
+  });
+  byId("choices").replaceChildren(...rows);
+  byId("choices").querySelector(".active")?.scrollIntoView({ block: "nearest" });
+}
+
+function mark(number, name) {
+  if (!isOpen) return;
+  marks[number] = name;
+  byId("undo").disabled = false;
+  if (current.questions.every((_, each) => marks[each] !== undefined)) rate(marks);
+  else drawQuestions();
+}
+
 function setOpen(value) {
   isOpen = value;
-  for (const button of [...byId("choices").children, byId("skip"), byId("flag")]) button.disabled = !value;
+  byId("skip").disabled = byId("flag").disabled = !value;
+  drawQuestions();
+}
+
+function farewell() {
+  if (!draw.drawn || isPastTheDraw) return "Nothing is left for you to rate. Thank you.";
+  const rest = draw.drawn_lacking ? `${draw.drawn_lacking} of its ${draw.drawn} items still need other raters, or a repair.` : "Thank you.";
+  return `${draw.drawn_lacking ? "Your part of the" : "The"} drawn sample is done. ${rest}`;
+}
+
+// No rating is taken until every image is there. An item whose image never loads can be skipped or flagged.
+async function imagesLoaded(own) {
+  for (let attempt = 1; own === showing; attempt += 1) {
+    const images = [...document.querySelectorAll("main img")];
+    const results = await Promise.allSettled(images.map((image) => image.decode()));
+    const failed = images.filter((_, number) => results[number].status === "rejected");
+    if (own !== showing) return;
+    if (!failed.length) return attempt > 1 && notify("");
+    notify("An image has not loaded. Trying again; if it never does, flag this item.");
+    byId("skip").disabled = byId("flag").disabled = false;
+    await pause(RETRY_MS);
+    for (const image of failed) image.src = `${image.src.split("?")[0]}?attempt=${attempt}`;
+  }
 }
 
 async function show(card) {
-  current = card;
-  byId("question").textContent = card?.question ?? "Nothing is left for you to rate. Thank you.";
-  byId("hint").textContent = card?.hint ?? "";
-  const buttons = (card?.choices ?? []).map((choice) => {
-    const key = element("kbd", {}, choice.key.toUpperCase());
-    const button = element("button", { onclick: () => rate(choice.name) }, `${choice.label} `, key);
-    button.dataset.key = choice.key;
-    return button;
-  });
-  byId("choices").replaceChildren(...buttons);
+  const own = (showing += 1);
+  [current, marks] = [card, []];
+  byId("question").textContent = card?.title ?? farewell();
+  byId("go-on").hidden = Boolean(card) || !draw.drawn || isPastTheDraw;
+  byId("skipped").hidden = !card?.was_skipped;
+  Object.assign(byId("hint"), { textContent: card?.hint ?? "", className: card?.is_criterion ? "prominent" : "" });
   setOpen(false);
   drawPanels();
   scrollTo(0, 0);
   if (!card) return;
   loadAhead(card);
-  await Promise.allSettled([...document.querySelectorAll("main img")].map((image) => image.decode()));
+  await imagesLoaded(own);
   await pause(SETTLE_MS);
-  if (current === card) setOpen(true);
+  if (own === showing) setOpen(true);
+}
+
+// Until an undo has been heard, nothing else goes on screen.
+function showUnlessUndoing(card) {
+  if (!undoing) show(card);
 }
 
 async function loadAhead(card) {
@@ -126,13 +185,15 @@ async function loadAhead(card) {
 async function showNext() {
   const reply = await postUntilHeard("next", { count: 1 }, "The server cannot be reached.");
   if (reply.problem) notify(reply.problem);
-  else show(reply.cards[0] ?? null);
+  else showUnlessUndoing(reply.cards[0] ?? null);
 }
 
 function rate(choice, note = "") {
-  if (!isOpen) return;
+  if (!current || (Array.isArray(choice) ? !isOpen : byId(choice).disabled)) return;
   const card = current;
+  showing += 1;
   setOpen(false);
+  marks = [];
   byId("undo").disabled = false;
   inTurn(async () => {
     const message = { key: card.key, shown: card.shown, choice, note, besides: ahead ? [ahead.key] : [] };
@@ -140,18 +201,25 @@ function rate(choice, note = "") {
     const wasThere = !reply.problem && !reply.is_new && !reply.isRepeat;
     notify(reply.problem ?? (wasThere ? "You had already given that answer, in another tab. It counts once." : ""));
     answered.push(reply.problem ? null : card.key);
-    if (ahead && reply.still_open?.includes(ahead.key)) show(ahead);
+    if (ahead && reply.still_open?.includes(ahead.key)) showUnlessUndoing(ahead);
     else await showNext();
   });
 }
 
 function undo() {
+  if (isOpen && marks.length) {
+    marks = marks.slice(0, -1);
+    return drawQuestions();
+  }
+  showing += 1;
+  undoing += 1;
   setOpen(false);
   inTurn(async () => {
     const key = answered.length ? answered.pop() : lastBefore;
     const reply = key && (await postUntilHeard("undo", { key }, "Not undone yet: the server cannot be reached."));
     notify(reply ? (reply.problem ?? "") : "There was nothing to undo: your last answer was not saved.");
-    show(reply?.undone ?? current);
+    undoing -= 1;
+    showUnlessUndoing(reply?.undone ?? current);
   });
 }
 
@@ -171,6 +239,10 @@ if (rater) {
   byId("undo").onclick = undo;
   byId("skip").onclick = () => rate("skip");
   byId("flag").onclick = flag;
+  byId("go-on").onclick = () => {
+    isPastTheDraw = true;
+    inTurn(showNext);
+  };
   byId("zoom").onclick = () => byId("zoom").close();
   byId("raw").onclick = () => {
     byId("raw").ariaPressed = isRaw = !isRaw;

@@ -1,0 +1,3 @@
+models:
+  - name: int_response_costs
+    description: "What one sample of all a judge's criteria cost, for one response."
