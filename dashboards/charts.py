@@ -7,7 +7,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from judgelake.dashboards.data import GREY, Data
+from judgelake.dashboards.data import GREY, PALETTE, Data
 from judgelake.dashboards.glossary import term
 
 ROW = 34
@@ -254,3 +254,22 @@ def bars(frame: pd.DataFrame, row: str, value: str, title: str) -> Any:
     return (
         base.mark_bar(color="#6B8CAE", size=9) + base.mark_text(align="left", dx=4, color=GREY).encode(text=number)
     ).properties(height=alt.Step(ROW))
+
+
+def by_step(rows: pd.DataFrame, title: str) -> Any:
+    """A line for each `source`, over the generators in the frame's order. A judge's own figure is dashed."""
+    frame = rows[["generator", "source", "method", "value", "ci_low", "ci_high"]]
+    legend = alt.Legend(title=None, orient="top", labelLimit=320, direction="vertical")
+    base = alt.Chart(frame).encode(
+        x=alt.X("generator:N", sort=list(frame["generator"].unique()), title=None, axis=alt.Axis(labelAngle=-30)),
+        color=alt.Color("source:N", scale=alt.Scale(range=list(PALETTE)), legend=legend),
+    )
+    axis = _axis("pass_rate" if rows["measure"].iloc[0] == "pass" else "mean")
+    along: dict[str, Any] = {"title": title, "axis": axis, "scale": alt.Scale(zero=False)}
+    band = base.mark_area(opacity=0.15).encode(y=alt.Y("ci_low:Q", **along), y2="ci_high:Q")
+    line = base.mark_line(point=True).encode(
+        y=alt.Y("value:Q", **along),
+        strokeDash=alt.condition("datum.method == 'judge'", alt.value([6, 4]), alt.value([1, 0])),
+        tooltip=_tooltips(frame, "generator", "source", "value"),
+    )
+    return (band + line).properties(height=340)

@@ -43,7 +43,8 @@ def show_in_address(dataset: str) -> None:
     st.session_state["dataset shown"] = dataset
     query = json.dumps("?" + urlencode({**_view(), "dataset": [dataset]}, doseq=True))
     page = digest(st.context.url)
-    st.html(f"<script>history.replaceState(null, '', {query}) // {page}</script>", unsafe_allow_javascript=True)
+    script = f"window.jlTarget ??= location.hash.slice(1); history.replaceState(null, '', {query}) // {page}"
+    st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
 
 
 def _bound(name: str, value: Any, options: Sequence[Any] = ()) -> dict[str, Any]:
@@ -129,5 +130,5 @@ def step_through(data: Data, noun: str, name: str, query: str, order: str = "id"
     return str(ids[here])
 
 
-def link(page: str, data: Data, **filters: Any) -> str:
-    return f"{page}?{urlencode({'dataset': data.dataset, **filters})}"
+def link(page: str, data: Data, anchor: str = "", **filters: Any) -> str:
+    return f"{page}?{urlencode({'dataset': data.dataset, **filters})}{f'#{anchor}' * bool(anchor)}"

@@ -1,7 +1,7 @@
 """Each metric's heading, how it is written, and what it means in one line."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from judgelake.wording import figures
@@ -129,6 +129,8 @@ TERMS = {
     "cut": Term("Cut", "The least score that passes.", "number"),
     "responses": Term("Responses", "The responses behind the figure.", "count"),
     "strength": Term("Strength", "1000 is the mean, and a lead of 400 is odds of ten to one.", "whole"),
+    "mean": Term("Mean score", "The mean of its responses' scores, on the scale of the labels.", "number"),
+    "cost_per_1000_responses": Term("$ / 1,000 responses", "What the calls cost, for all its criteria.", "dollars"),
     "pass_rate": Term("Pass rate", "The share of its responses that pass.", "share"),
     "rank_range": Term("Rank", "From the best to the worst place that the data allows."),
     "labels": Term("Labels", "The labels behind the figure.", "count"),
@@ -160,7 +162,10 @@ GAPS = {
 }
 
 
-def term(column: str) -> Term:
+def term(column: str, interval_of: str = "accuracy") -> Term:
+    """The ends of an interval are written as the figure that they belong to."""
+    if column in ("ci_low", "ci_high"):
+        return replace(TERMS[column], kind=term(interval_of).kind)
     return TERMS.get(column) or Term(
         column.replace("_", " ").capitalize().replace("Judge a", "Judge A").replace("Judge b", "Judge B"), ""
     )

@@ -2,7 +2,7 @@
 
 import base64
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -46,7 +46,13 @@ class Block:
 
 
 def render(
-    lake: Lake, warehouse: Warehouse, datasets: Sequence[str], scope: str | None, basis: str | None, margin: float, criterion: str | None
+    lake: Lake,
+    warehouse: Warehouse,
+    datasets: Sequence[str],
+    scope: str | None,
+    basis: str | None,
+    margin: float,
+    criterion: str | None,
 ) -> str:
     built = details(warehouse) or {}
     pages = []
@@ -74,12 +80,7 @@ def render(
 
 def _rows(frame: pd.DataFrame, columns: str) -> Rows | None:
     names = columns.split()
-    terms = [term(name) for name in names]
-    if "gap" in names:
-        terms = [
-            replace(found, kind="points") if name.startswith("ci_") else found
-            for name, found in zip(names, terms, strict=True)
-        ]
+    terms = [term(name, "gap" if "gap" in names else "accuracy") for name in names]
     cells = [
         [t.written(value) for t, value in zip(terms, row, strict=True)] for row in frame[names].itertuples(index=False)
     ]

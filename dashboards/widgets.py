@@ -1,6 +1,7 @@
 """What pages are made of. Users' text never goes to a Streamlit call that reads Markdown."""
 
 import io
+import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,6 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from judgelake.content import Content, Image, Text
+from judgelake.dashboards.data import Data
 from judgelake.dashboards.glossary import term
 from judgelake.dashboards.templating import FOLDER, fragment
 from judgelake.lake.store import Lake
@@ -15,6 +17,7 @@ from judgelake.material import images
 from judgelake.wording.figures import decimals_of_dollars, is_known
 from judgelake.wording.tables import write_csv
 
+_SCROLL = "document.getElementById(%s).scrollIntoView()"
 _NUMBERS = {"share": "%.1f%%", "points": "%+.1f", "number": "%.3f", "count": "localized", "whole": "%.0f"}
 
 
@@ -43,17 +46,29 @@ def is_empty(frame: Sequence[Any] | pd.DataFrame, cure: str) -> bool:
     return not len(frame)
 
 
+def held_out_note(data: Data) -> None:
+    if data.has_held_out:
+        st.caption("The held-out prompts are never shown, so that they stay a fair test of edits to a judge.")
+
+
+def anchor(name: str) -> None:
+    """Where a link that ends in #name leads. The page is drawn after it has loaded, so the browser cannot find it."""
+    target = json.dumps(name)
+    script = f"if (window.jlTarget === {target}) {{ window.jlTarget = ''; setTimeout(() => {_SCROLL % target}, 400) }}"
+    st.html(f"<div id={target}></div><script>{script}</script>", unsafe_allow_javascript=True)
+
+
 def chart(drawn: Any) -> None:
     st.altair_chart(drawn, width="stretch")
 
 
-def table(frame: pd.DataFrame, name: str, columns: str | None = None, kinds: Mapping[str, str] | None = None) -> None:
+def table(frame: pd.DataFrame, name: str, columns: str | None = None, interval_of: str = "accuracy") -> None:
     """The download has every column, unrounded. A column whose name starts with `open` holds links."""
     shown = frame[columns.split()].copy() if columns else frame.copy()
     config: dict[str, Any] = {}
     for column in shown:
-        found = term(column)
-        kind = (kinds or {}).get(column, found.kind)
+        found = term(column, interval_of)
+        kind = found.kind
         if kind in ("share", "points"):
             shown[column] = shown[column] * 100
         if column.startswith("open"):

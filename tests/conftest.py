@@ -24,6 +24,7 @@ pytest_plugins = [
     "tests.support.public_data",
     "tests.support.ranked",
     "tests.support.simulated",
+    "tests.support.thrifty",
     "tests.support.watched",
 ]
 
@@ -48,8 +49,19 @@ SHARED = (
     "ranked",
     "watched",
     "measured",
+    "thrifty",
 )
-FAST = ("test_layouts", "test_methods", "test_policy", "test_providers", "test_replies", "test_settings")
+FAST = (
+    "test_batches",
+    "test_choosing",
+    "test_probabilities",
+    "test_layouts",
+    "test_methods",
+    "test_policy",
+    "test_providers",
+    "test_replies",
+    "test_settings",
+)
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -173,7 +173,7 @@ def sentences(project, dataset, margin=2):
 def test_the_answer(simulated, public):
     headline, text = sentences(simulated.project, "priced", 4)
     assert "close" in text and "more labelled pairs" in text and "$8.00 per 1,000 pairs" in text
-    assert sentences(simulated.project, "copies")[0] == "Use copy-0, or a judge tied with it."
+    assert sentences(simulated.project, "copies")[0] == "Use copy-0, or a judge too close to it to call."
     assert sentences(simulated.project, "gap")[0] == "Use better."
     assert "passes the checks" in sentences(simulated.project, "mute")[0]
     assert re.search("Position: on general it has|Images: on general it is", sentences(simulated.project, "planted")[1])

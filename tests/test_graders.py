@@ -123,7 +123,7 @@ def test_uneven_opponents_do_not_decide_the_order(ranked):
     assert found["group_name"].nunique() == 2
     swept = strengths(ranked, "uneven", "labels", task="swept")
     assert swept["strength"].isna().all() and set(swept["problem"]) == {"hopeless never won, unbeaten never lost"}
-    assert "On general: No pairs link some of these generators" in said(api.answer(ranked.root, "uneven"))
+    assert '"general", no pairs link some of the generators' in said(api.answer(ranked.root, "uneven"))
 
 
 def test_a_few_random_labels_undo_a_judges_bias_and_no_other_label_counts(ranked):
@@ -135,7 +135,8 @@ def test_a_few_random_labels_undo_a_judges_bias_and_no_other_label_counts(ranked
     assert corrected.loc["new", "ci_low"] < 0.6 < corrected.loc["new", "ci_high"] < alone.loc["new", "ci_low"]
     assert len(ranked.drawn) == 200 and list(corrected["labels"]) == [100, 100]
     text = said(api.answer(ranked.root, "checkpoints"))
-    assert "old is better than new. According to flattered, corrected" in text and "flattered saved about" in text
+    assert "old is better than new." in text and "according to flattered, corrected" in text
+    assert "flattered saved about" in text and "beside the 200 that were made" in text
 
 
 def test_before_any_label_the_answer_ends_with_the_draw_that_would_settle_it(ranked):
@@ -153,7 +154,7 @@ def test_labels_on_disputed_pairs_give_a_gap_and_no_accuracy(ranked):
         .eq(pd.Series(label), axis=0)
     )
     lead = right["careful"] * 1 - right["hasty"]
-    gap = ranked.one("mart_disputed_gaps")
+    gap = ranked.one("mart_disputed_gaps", dataset="disputed")
     assert gap.difference == approx((lead != 0).mean() * lead[list(ranked.disputed.ids)].mean())
     assert gap.labels == 60 and gap.ci_low < lead.mean() < gap.ci_high
     assert ranked.mart("mart_standings", dataset="disputed").empty
@@ -172,7 +173,7 @@ def test_the_pages(ranked, browser):
         asked = "dataset=checkpoints&new=new&old=old"
         assert "new is worse than old" in visit(page, url, "generators", asked)
         alone = visit(page, url, "generators", f"{asked}&according_to=flattered+alone,+uncorrected")
-        assert "Uncorrected: flattered finds that new is better than old" in alone
+        assert "Uncorrected, by flattered alone: new is better than old" in alone
         assert "saved about" in visit(page, url, "generators", "dataset=arena-sample")
         assert "never lost" in visit(page, url, "generators", "dataset=uneven&task=swept")
         assert "--where-disagree" in visit(page, url, "answer", "dataset=unlabelled")

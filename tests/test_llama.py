@@ -5,6 +5,7 @@ import pytest
 import judgelake
 from judgelake import api
 from tests.support.llama import CONTEXT
+from tests.support.project import text_pairs
 
 KIND = "Is the reply polite? Give a reason of three words, and a score from 1 to 5."
 
@@ -31,3 +32,11 @@ def test_an_input_past_the_context_fails_alone_and_scores_stay_on_the_scale(proj
     with judgelake.load_judge("smol", project.root) as judge:
         assert judge.score(prompts, responses) == [None, measured["score"]]
     assert project.count("lake.calls where outcome = 'ok'") == 1
+
+
+def test_probabilities_give_a_confidence_and_a_score_between_the_digits(project, llama):
+    project.load("d", pairs=text_pairs(1))
+    read = {**llama, "read": "probabilities"}
+    api.judge({"letter": read, "digit": {**read, "mode": "pointwise"}}, project.root)
+    assert project.count("lake.judgments where status = 'ok' and confidence between 0.5 and 0.9999") == 2
+    assert project.count("lake.scores where status = 'ok' and score between 1 and 9 and score % 1 > 0") == 2

@@ -136,6 +136,33 @@ def test_a_corrected_pass_rate_covers_and_saves_labels(graded):
     assert stretch_of(*([each.share.value for each in found] for found in (alone, corrected)), truth) >= 1.4
 
 
+def test_corrected_means_of_graded_criteria_cover():
+    """A rating from 1 to 5, a judge that flatters, and labels on a tenth."""
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(1000):
+        prompt = np.arange(1200) // 2
+        y = rng.binomial(4, rng.beta(3, 2, 600)[prompt]) / 4
+        f = np.clip(y + rng.normal(0.15, 0.2, 1200), 0, 1)
+        found = correction.rates(0 * prompt, prompt, (rng.random(1200) < 0.1) * 1.0, y, f, True, are_grades=True).share
+        covered.append(found.low[0] <= 0.6 <= found.high[0])
+    assert np.mean(covered) >= 0.92
+
+
+def test_equal_checkpoints_seldom_fail_a_gate_on_five_criteria():
+    rng, failures = np.random.default_rng(0), 0
+    generator, prompt = np.arange(1200) % 2, np.arange(1200) // 2
+    for _ in range(1000):
+        is_drawn, leads, p_values = (rng.random(600) < 0.15)[prompt] * 1.0, [], []
+        for rate in (0.3, 0.5, 0.6, 0.8, 0.9):
+            y = rng.random(1200) < rate
+            f = np.where(y, rng.random(1200) < 0.9, rng.random(1200) < 0.2 + 0.4 * generator)
+            lead, test = correction.rate_gaps(correction.rates(generator, prompt, is_drawn, y * 1.0, f * 1.0, True))
+            leads.append(lead[1, 0])
+            p_values.append(test.p_value[1, 0])
+        failures += ((basics.holm(np.array(p_values)) < 0.05) & (np.array(leads) < 0)).any()
+    assert failures <= 50
+
+
 def test_corrected_gaps_between_generators_cover_and_save_labels(graded):
     covered, stretches = [], []
     for seed, (_, rows) in enumerate(graded.groupby("source")):

@@ -9,8 +9,6 @@ from judgelake.dashboards.data import Data
 from judgelake.dashboards.glossary import TERMS
 from judgelake.wording.figures import is_known
 
-_NUMBERS = {"ci_low": "number", "ci_high": "number"}
-
 
 def show(data: Data) -> None:
     widgets.title(
@@ -76,7 +74,10 @@ def _by_knockout(data: Data, task: str, found: pd.DataFrame) -> None:
         f"Pairwise judges play the candidates off against each other. Gain: {TERMS['gain'].meaning.lower()}",
     )
     widgets.table(
-        found, "knockout", "judge n tournaments matches coin_matches value random oracle gain ci_low ci_high", _NUMBERS
+        found,
+        "knockout",
+        "judge n tournaments matches coin_matches value random oracle gain ci_low ci_high",
+        interval_of="gain",
     )
     related = data.mart("mart_accuracy_vs_gain", task=task)
     widgets.section("Does benchmark accuracy predict the gain?", TERMS["pearson_r"].meaning)

@@ -5,7 +5,6 @@ import streamlit as st
 from judgelake.dashboards import charts, choices, widgets
 from judgelake.dashboards.data import Data
 from judgelake.dashboards.glossary import GAPS, TERMS
-from judgelake.dashboards.views.ranking import DIFFERENCES
 from judgelake.dashboards.views.viewer import FEATURE_SLICES
 from judgelake.warehouse.marts import BASIS_MEANINGS
 
@@ -54,6 +53,6 @@ def show(data: Data) -> None:
                 for column, part in zip(("open_with", "open_without"), FEATURE_SLICES[feature], strict=True)
             }
             shown = "judge gap ci_low ci_high is_clear pairs_with open_with pairs_without open_without"
-            widgets.table(found.assign(**by_group), f"{feature}-bias", shown, DIFFERENCES)
+            widgets.table(found.assign(**by_group), f"{feature}-bias", shown, interval_of="gap")
         else:
             st.caption("This task does not have pairs of both kinds, so this cannot be measured.")

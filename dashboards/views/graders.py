@@ -4,12 +4,13 @@ from typing import Any
 
 import streamlit as st
 
-from judgelake.advice import grounds, verdict
+from judgelake.advice import criteria, grounds, verdict
 from judgelake.advice.case import KAPPA, Case, names
 from judgelake.content import Content
 from judgelake.dashboards import charts, choices, widgets
 from judgelake.dashboards.data import Data
 from judgelake.lake import lookup
+from judgelake.warehouse.marts import IN_SIGHT
 from judgelake.wording.figures import is_known
 from judgelake.workspace import Workspace
 
@@ -19,58 +20,122 @@ CELLS = {
     "true_pass": "Rightly passed",
     "true_fail": "Rightly failed",
 }
-KAPPAS = {"ci_low": "number", "ci_high": "number", "difference": "number"}
+ALL = "(all)"
+_LABELLED = f"""
+    select * exclude (cell), cell is null as is_left_out,
+        if(human_passes, if(judge_passes, 'true_pass', 'false_fail'), if(not judge_passes, 'true_fail', 'false_pass'))
+            as cell
+    from fct_grades
+    where dataset = $dataset and judge = $judge and is_labelled and $criterion in (criterion, $all)
+        and $task in (task, $any) and {IN_SIGHT}"""
+_SAID = """
+    with calls as (
+        select judge, judge_version, criterion, arg_min(call_id, sample) as call_id, arg_min(score, sample) as score,
+            count(*) over (partition by judge, judge_version) = 1 as is_only
+        from fct_scores where dataset = $dataset and response_id = $id group by judge, judge_version, criterion
+    )
+    select distinct display_name, versions.criterion, versions.judge_passes, human_passes, calls.call_id, calls.score
+    from (from fct_grade_versions where dataset = $dataset and response_id = $id) as versions
+    join dim_dataset_judges using (dataset, judge, judge_version)
+    join (select dataset, response_id, criterion, human_passes from fct_grades where is_labelled)
+        using (dataset, response_id, criterion)
+    left join calls on (calls.judge, calls.judge_version) = (versions.judge, versions.judge_version)
+        and (calls.criterion = versions.criterion or is_only)
+    where list_contains($judges, display_name) and $criterion in (versions.criterion, $all) order by all"""
 
 
 def show(data: Data) -> None:
-    widgets.title("Graders", "How well each judge's pass or fail agrees with the labels. Bars are 95% intervals.")
-    if widgets.is_empty(
-        data.criteria, "Score responses that have a rating or `correct`, as with the preset `pass-fail`"
-    ):
+    widgets.title(
+        "Pass or fail",
+        "How well each judge's pass or fail on single responses agrees with the labels. Bars are 95% intervals.",
+    )
+    cure = "Score responses that have a rating or `correct`, as with the preset `pass-fail`"
+    if widgets.is_empty(data.criteria, cure):
         return
     columns = st.columns(3)
     with columns[0]:
-        criterion = choices.choose("Criterion", "criterion", data.criteria)
+        chosen = choices.choose("Criterion", "criterion", [ALL] * (len(data.criteria) > 1) + data.criteria)
+    criterion = None if chosen == ALL else chosen
     with columns[1]:
         tasks = [scope.removeprefix("task:") for scope in data.graded_scopes(criterion) if scope.startswith("task:")]
         task = choices.choose("Task", "task", [choices.ANY, *tasks])
-    case = Case(data, KAPPA, {"scope": "all" if task == choices.ANY else f"task:{task}", "criterion": criterion})
-    with columns[2]:
-        judge = choices.choose("Judge", "judge", names(case.standings))
+    scope = data.graded_scopes(criterion)[0] if task == choices.ANY else f"task:{task}"
+    case = Case(data, KAPPA, {"scope": scope, "criterion": criterion})
     widgets.html("lead", verdict.headline(case), list(verdict.reasons(case)))
-    widgets.html("notes", list(grounds.sentences(case)))
-    drawn = case.table.rename(columns={"kappa_low": "ci_low", "kappa_high": "ci_high"})
-    if drawn["kappa"].notna().any():
-        widgets.chart(charts.intervals(data, drawn, "kappa", "Kappa", 0))
-    shown = "rank judge kappa ci_low ci_high true_pass_rate true_fail_rate precision graded_kappa auc cut responses"
-    widgets.table(drawn, "graders", shown, KAPPAS)
+    widgets.html("notes", [*grounds.sentences(case), *grounds.versions(case)])
+    if criteria.has_several(case):
+        widgets.html("table", criteria.table(case))
+    _standings(data, case)
 
-    row = case.row_of(judge)
-    widgets.section("Confusion matrix", "Each count leads to its responses. An unusable reply counts as wrong.")
-    filters = {"criterion": criterion, "task": task, "judge": judge}
-    links = {cell: (getattr(row, cell), choices.link("graders", data, **filters, cell=cell)) for cell in CELLS}
-    widgets.html("confusion", judge, links)
+    widgets.section("Right and wrong", "Each count leads to its responses. An unusable reply counts as wrong.")
+    columns = st.columns(3)
+    with columns[0]:
+        judge = choices.choose("Judge", "judge", names(case.standings))
+    filters = {"criterion": chosen, "task": task, "judge": judge}
+    _matrix(data, filters)
     _responses(data, filters)
 
 
+def _standings(data: Data, case: Case) -> None:
+    every_version = case.on_scope("mart_grader_standings", "not is_current, rank nulls last, kappa desc, judge")
+    drawn = every_version.rename(columns={"kappa_low": "ci_low", "kappa_high": "ci_high"})
+    if drawn["kappa"].notna().any():
+        widgets.chart(charts.intervals(data, drawn, "kappa", "Kappa", 0))
+    shown = "rank judge kappa ci_low ci_high true_pass_rate true_fail_rate cost_per_1000_responses responses"
+    widgets.table(drawn, "graders", f"{shown} precision graded_kappa auc cut", interval_of="kappa")
+
+
+def _matrix(data: Data, filters: dict[str, Any]) -> None:
+    counts = data.sql(
+        f"select cell, count(*) as count, count(*) filter (is_left_out) as left_out from ({_LABELLED}) group by all",
+        **filters,
+        any=choices.ANY,
+        all=ALL,
+    ).set_index("cell")
+    links = {
+        cell: (counts["count"].get(cell, 0), choices.link("graders", data, "responses", **filters, cell=cell))
+        for cell in CELLS
+    }
+    widgets.html("confusion", filters["judge"], links)
+    if left_out := counts["left_out"].sum():
+        widgets.html(
+            "note",
+            f"This has all {counts['count'].sum():,} labels. The figures above leave out the {left_out:,} on which "
+            "the least passing score was chosen.",
+        )
+    widgets.held_out_note(data)
+
+
 def _responses(data: Data, filters: dict[str, Any]) -> None:
+    if response_id := _chosen_response(data, filters):
+        show_response(data, response_id, filters["criterion"], [filters["judge"]])
+
+
+def _chosen_response(data: Data, filters: dict[str, Any]) -> str | None:
+    widgets.anchor("responses")
     with st.columns(3)[0]:
         cell = choices.choose("Responses", "cell", list(CELLS), CELLS.__getitem__)
-    matching = """
-        select response_id as id from fct_grades
-        where dataset = $dataset and criterion = $criterion and judge = $judge
-            and cell = $cell and $task in (task, $any)"""
-    response_id = choices.step_through(data, "Response", "response", matching, **filters, cell=cell, any=choices.ANY)
-    if response_id is None:
+    matching = f"select distinct response_id as id from ({_LABELLED}) where cell = $cell"
+    about = {**filters, "cell": cell, "any": choices.ANY, "all": ALL}
+    if (response_id := choices.step_through(data, "Response", "response", matching, **about)) is None:
         st.info("No response is in this cell.")
-        return
-    about = {"response_id": response_id, "judge": filters["judge"]}
-    grade = data.mart("fct_grades", criterion=filters["criterion"], **about).iloc[0]
+    return response_id
+
+
+def show_response(data: Data, response_id: str, criterion: str, judges: list[str]) -> None:
+    """With its labels, and what each of these judges or versions said."""
     lake = Workspace.locate(native=True).lake
-    prompt, responses = lookup.contents(lake, data.dataset, grade.prompt_id, [response_id])
+    prompt_id = data.mart("fct_responses", response_id=response_id)["prompt_id"][0]
+    prompt, responses = lookup.contents(lake, data.dataset, prompt_id, [response_id])
     widgets.side_by_side(lake, {"Prompt": prompt, f"Response {response_id}": responses.get(response_id, Content())})
-    score = f"gave it {grade.score:.4g}" if is_known(grade.score) else "gave no usable reply"
-    widgets.html("note", f"Its label is {'pass' if grade.human_passes else 'fail'}, and {grade.judge} {score}.")
-    calls = data.mart("fct_scores", "sample", is_current=True, **about)["call_id"].dropna().head(10)
-    for reply in lookup.replies(lake, calls).values():
-        widgets.html("passage", reply)
+    grades = data.sql(_SAID, id=response_id, criterion=criterion, all=ALL, judges=judges)
+    replies = lookup.replies(lake, grades["call_id"].dropna())
+    said: dict[str, list[list[tuple[str, str]]]] = {judge: [[]] for judge in judges}
+    for grade in grades.itertuples():
+        on = f" on {grade.criterion}" * (grade.criterion != "overall")
+        label = f"Its label is {'pass' if grade.human_passes else 'fail'}{on}"
+        verdict = f"{'passes' if grade.judge_passes else 'fails'} it" if is_known(grade.judge_passes) else ""
+        score = f", with a score of {grade.score:.4g}" if is_known(grade.score) else ""
+        summary = f"{label}, and {grade.display_name} {verdict or 'gave no usable reply'}{score}."
+        said[grade.display_name][0].append((summary, replies.get(grade.call_id, "") if is_known(grade.call_id) else ""))
+    widgets.html("compared", said)

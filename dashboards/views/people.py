@@ -5,7 +5,6 @@ import streamlit as st
 from judgelake.dashboards import charts, choices, widgets
 from judgelake.dashboards.data import Data
 from judgelake.dashboards.glossary import TERMS
-from judgelake.dashboards.views.ranking import DIFFERENCES
 
 _STEPS = {
     "pairs": "Pairs without a given label",
@@ -19,13 +18,20 @@ _STEPS = {
 
 
 def agreement(data: Data) -> None:
-    widgets.title("Human agreement", "How often two raters prefer the same response, ties aside.")
-    found = data.mart("mart_human_agreement", "task")
-    if not widgets.is_empty(
-        found, "Collect ratings from several people with `judgelake annotate`, or ingest a `ratings` file"
-    ):
+    widgets.title("Human agreement", "How often people who rated the same item gave the same answer.")
+    found, marks = data.mart("mart_human_agreement", "task"), data.mart("mart_mark_agreement", "criterion")
+    draws = data.mart("mart_draws", is_latest=True)
+    for draw in draws.itertuples():
+        widgets.html("note", f"{draw.labelled:,} of the {draw.drawn:,} {draw.subject} drawn for rating have a label.")
+    if len(found):
+        widgets.section("Pairs", "How often two raters prefer the same response, ties aside.")
         widgets.chart(charts.bars(found.dropna(subset="agreement"), "task", "agreement", "Agreement"))
         widgets.table(found, "human-agreement", "task pairs ratings rater_pairs agreement krippendorff_alpha")
+    if len(marks):
+        widgets.section("Single responses", "How often two raters both pass a response, or both fail it.")
+        widgets.table(marks, "mark-agreement", "criterion responses ratings agreement krippendorff_alpha")
+    if found.empty and marks.empty:
+        widgets.is_empty([], "Have two people rate the same items with `judgelake annotate`, or ingest their `ratings`")
 
     stand_ins = data.mart("mart_judge_rater_agreement", "task, difference desc, judge")
     if len(stand_ins):
@@ -34,7 +40,9 @@ def agreement(data: Data) -> None:
             "A judge and a rater, each against the other raters. Accuracy against a majority is an easier test.",
         )
         columns = "task judge pairs judge_agreement rater_agreement gap ci_low ci_high"
-        widgets.table(stand_ins.rename(columns={"difference": "gap"}), "judge-rater-agreement", columns, DIFFERENCES)
+        widgets.table(
+            stand_ins.rename(columns={"difference": "gap"}), "judge-rater-agreement", columns, interval_of="gap"
+        )
 
     correlations = data.mart("mart_judge_human_correlation", "generator nulls first, task, criterion, spearman desc")
     if len(correlations):

@@ -11,8 +11,6 @@ from judgelake.dashboards.glossary import TERMS
 from judgelake.dashboards.views.decision import JUDGE_FIRST
 from judgelake.warehouse.marts import BASIS_MEANINGS
 
-DIFFERENCES = {"ci_low": "points", "ci_high": "points"}
-
 
 def leaderboard(data: Data) -> None:
     widgets.title(
@@ -44,7 +42,7 @@ def leaderboard(data: Data) -> None:
             "Judge against judge", f"{TERMS['difference'].meaning} Earlier versions appear as name@version."
         )
         columns = "judge_a judge_b pairs difference ci_low ci_high agreement kappa"
-        widgets.table(comparisons, "comparisons", columns, DIFFERENCES)
+        widgets.table(comparisons, "comparisons", columns, interval_of="gap")
 
 
 def tasks(data: Data) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from judgelake.advice.grounds import RELABELLING
 from judgelake.content import Content
 from judgelake.dashboards import choices, widgets
 from judgelake.dashboards.data import Data
@@ -28,6 +29,7 @@ _SLICES_OF_A_PAIR = """[
 _RESULTS = "select pair_id from fct_pair_results where dataset = $dataset and is_current"
 _OF_JUDGE = f"{_RESULTS} and $judge in (judge, $any)"
 _SCORED = f"{_OF_JUDGE} and is_scored and slots > 0 and ($basis = 'strict' or label != 'tie')"
+SUSPECT = "suspect label"
 _FILTERS = {
     "all": "true",
     "scored": f"pair_id in ({_SCORED})",
@@ -38,6 +40,7 @@ _FILTERS = {
     "judges disagree": f"""pair_id in (
         {_RESULTS} and for_a != for_b and judge not in (select judge from dim_dataset_judges where is_baseline)
         group by pair_id having bool_or(for_a > for_b) and bool_or(for_a < for_b))""",
+    SUSPECT: "pair_id in (select pair_id from mart_suspect_labels where dataset = $dataset)",
     "unusable": f"pair_id in ({_OF_JUDGE} and unusable + errors > 0)",
 }
 
@@ -63,15 +66,18 @@ def pairs(data: Data) -> None:
     with columns[4]:
         wanted = choices.text("Find a pair by its id", "find").strip()
     matching = f"""
-        select pair_id as id from fct_pairs
+        select pair_id as id, if({which == SUSPECT}, rank, 0) as doubt
+        from fct_pairs left join (select dataset, pair_id, rank from mart_suspect_labels) using (dataset, pair_id)
         where dataset = $dataset and $task in (task, $any) and contains(pair_id, $find) and not is_held_out
             and ($slice = $any or list_contains({_SLICES_OF_A_PAIR}, $slice))
             and $judge is not null and $basis is not null and {_FILTERS[which]}"""
     filters = {"task": task, "slice": part, "judge": judge, "basis": basis, "any": choices.ANY, "find": wanted}
     groups: dict[str, Any] = {feature: list(names) for feature, names in FEATURE_SLICES.items()}
-    pair_id = choices.step_through(data, "Pair", "pair", matching, **filters, **groups)
+    pair_id = choices.step_through(data, "Pair", "pair", matching, "doubt, id", **filters, **groups)
     if "held_out" in data.scopes(basis):
         st.caption("Held-out pairs are never shown here.")
+    if which == SUSPECT:
+        widgets.html("note", f"A weighted jury of the judges doubts these labels, the first most. {RELABELLING}")
     if pair_id is None:
         st.info("No pair matches these filters.")
         return

@@ -34,7 +34,8 @@ def _load(source: Source, batch: Batch) -> None:
     is_of_pairs = not pairs.BY_SIDE.missing(flat.columns, batch.options)
     if not is_of_pairs and candidates.CANDIDATES.missing(flat.columns, batch.options):
         raise BadFile(
-            f"its tasks have the fields {', '.join(name for name in flat.columns if name != _VOTES)}. Name the left and "
+            f"its tasks have the fields {', '.join(name for name in flat.columns if name != _VOTES)}. "
+            "Name the left and "
             "right with --map response_a=…,response_b=…; or a single one with --map prompt=…,response=…"
         )
     overall = _overall(_questions(flat, batch), batch, is_of_pairs)

@@ -20,6 +20,7 @@ import pytest
 from judgelake import Warehouse
 from judgelake.cli.main import main
 from judgelake.lake.current import fetch, snapshot
+from judgelake.rating.criteria import questions_for
 from judgelake.rating.queue import Queue
 from judgelake.workspace import Workspace
 
@@ -169,7 +170,7 @@ def is_listening(port, host="127.0.0.1"):
 
 def rate_all(project, dataset, rater, choice_for, most=None):
     """Answer what the rating page would serve, in its order."""
-    queue, rated = Queue(project.workspace.lake, dataset), []
+    queue, rated = Queue(project.workspace.lake, dataset, False, questions_for(project.workspace, dataset, None)), []
     while len(rated) != most and (upcoming := queue.progress(rater, 1).upcoming):
         queue.rate(rater, upcoming[0].key, upcoming[0].shown, choice_for(upcoming[0]))
         rated.append(upcoming[0])

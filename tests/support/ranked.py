@@ -7,6 +7,7 @@ import pytest
 from judgelake import Warehouse
 from judgelake.api.results import marts_of
 from judgelake.curation.sampling import draw
+from tests.support import rubrics
 from tests.support.project import Project, text_pairs, verdict_rows
 from tests.support.public_data import read_csv, read_json
 
@@ -123,5 +124,7 @@ def ranked(tmp_path_factory):
     _viescore(project)
     _uneven(project)
     project.graders = _graders(project)
-    project("check")
+    rubrics.load(project)
+    # One of promptfoo's three results has no score.
+    project("check", code=1)
     return project

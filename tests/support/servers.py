@@ -56,12 +56,16 @@ class Server:
         self.address = f"http://127.0.0.1:{self.port}"
         self._loop = asyncio.new_event_loop()
         app = web.Application(client_max_size=2**28)
+        app.add_routes(self.routes())
         app.router.add_route("*", "/{path:.*}", self._handle)
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
         self._loop.run_until_complete(self._runner.setup())
         self._loop.run_until_complete(web.TCPSite(self._runner, "127.0.0.1", self.port).start())
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
+
+    def routes(self):
+        return []
 
     def judge(self, **settings):
         return {"kind": "openai", "model": "test-model", "base_url": f"{self.address}/v1", **settings}
@@ -70,7 +74,7 @@ class Server:
         seen = Seen(
             request.path,
             dict(request.headers),
-            await request.json() if request.method == "POST" else {},
+            await request.json() if request.method == "POST" and request.content_type != "multipart/form-data" else {},
             time.monotonic(),
         )
         self.seen.append(seen)

@@ -40,13 +40,17 @@ counted as (
 
 select
     -- Only the strict basis has pairs labelled tie.
-    counted.* replace (max(ties_found) over (partition by counted.dataset, scope, version_key) as ties_found),
+    counted.* replace (
+        max(ties_found) over (partition by counted.dataset, scope, version_key) as ties_found,
+        is_ranked and not versions.is_stopped as is_ranked
+    ),
     versions.judge,
     versions.judge_version,
     versions.is_baseline,
     case
+        when versions.is_stopped then 'stopped'
         when not covers_the_pairs then 'too_few_pairs'
-        when not is_ranked then 'missing_order'
+        when not counted.is_ranked then 'missing_order'
         when versions.is_baseline then 'baseline'
         when not versions.may_contend then 'fails_check'
         -- The better response was nearly always in the same place, so liking that place looks like skill.

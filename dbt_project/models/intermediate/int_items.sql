@@ -42,6 +42,7 @@ select
     is_held_out,
     common.pair_key is not null as is_common,
     {{ is_choosing("cluster_id") }} as is_choosing,
+    cast(md5_number_lower('fold ' || cluster_id) % 5 as tinyint) as fold,
     {{ lot("pair_id") }} as lot
 from pairs
 left join common using (pair_key)

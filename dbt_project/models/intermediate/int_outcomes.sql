@@ -31,6 +31,7 @@ samples as (
     union all by name
     select
         * exclude (score_a, score_b),
+        score_a - score_b as gap,
         false as is_reverse,
         true as is_pointwise,
         status = 'ok' as is_entry,
@@ -52,6 +53,7 @@ slots as (
         {{ count_where("status = 'unsupported'") }} as unsupported,
         {{ count_where("status = 'error'") }} as errors,
         arg_min_null(verdict, if({{ is_attempt() }}, sample, null)) as first_verdict,
+        arg_min_null(gap, if(is_pointwise and {{ is_attempt() }}, sample, null)) as first_gap,
         arg_min_null(entry, if(is_entry, sample, null)) as first_entry,
         avg(if({{ is_attempt() }}, price_usd, null)) as price_usd,
         avg(if({{ is_attempt() }}, latency_s, null)) as latency_s,
@@ -86,6 +88,7 @@ both_orders as (
         forward.commonest as forward_verdict,
         if(forward.is_pointwise, forward.commonest, reverse.commonest) as reverse_verdict,
         forward.first_verdict as first_forward,
+        forward.first_gap,
         if(forward.is_pointwise, forward.first_verdict, reverse.first_verdict) as first_reverse,
         {% for count in ["unsupported", "errors"] %}
             coalesce(forward.{{ count }}, 0) + coalesce(reverse.{{ count }}, 0) as {{ count }},

@@ -15,11 +15,13 @@ def compared(scopes: list[dict[str, Any]], outcomes: pairs.Outcomes) -> Iterator
     gap, every_two = gaps.all_gaps(outcomes.clusters, y, n), np.triu_indices(len(n), 1)
     same, kappa = agreement.verdict_agreement(np.hstack([cells.forward, cells.reverse]), (pairs.A, pairs.B, pairs.TIE))
     correlation = agreement.error_correlation(y / np.maximum(n, 1), n > 0, outcomes.pairs.task_key)
+    is_stopped = outcomes.versions.is_stopped[np.array(every_two)].any(axis=0)
     for scope in scopes:
         shared = standings.comparisons(outcomes.versions.display_name, gap, scope["contenders"] or 0)
         yield {
             **pairs.key_of(scope),
             **shared,
+            "keep": shared["keep"] & ~is_stopped,
             "pairs": gap.items,
             "coverage": gap.items / scope["pairs"],
             "accuracy_a": gap.first,

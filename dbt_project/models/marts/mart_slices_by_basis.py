@@ -44,6 +44,8 @@ def model(dbt: Any, session: Any) -> Columns:
         {**pairs.key_of(scope), **rows}
         for scopes, outcomes in in_scopes
         if (key := (scopes[0]["dataset"],)) in slices
-        for rows in sliced(outcomes.of_versions(outcomes.versions.is_current), slices[key])
+        for rows in sliced(
+            outcomes.of_versions(outcomes.versions.is_current & ~outcomes.versions.is_stopped), slices[key]
+        )
         for scope in scopes
     )

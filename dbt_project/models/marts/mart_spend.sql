@@ -18,6 +18,7 @@ select
     cast(sum(output_tokens) as bigint) as output_tokens,
     {{ count_where("input_truncated") }} as truncated_inputs,
     {{ count_where("images_converted") }} as calls_with_converted_images,
-    unpriced_calls = 0 and judge not in (select unsettled.judge from unsettled) as is_complete
+    unpriced_calls = 0 and judge not in (select unsettled.judge from unsettled) as is_complete,
+    {{ count_where("is_batch") }} as batch_calls
 from calls
 group by dataset, judge, judge_version

@@ -47,3 +47,6 @@ models:
       - name: is_complete
         data_type: boolean
         description: "False if a call has no price, or a run ended with calls in flight whose replies were not saved."
+      - name: batch_calls
+        data_type: bigint
+        description: Calls that were bought in a provider's batch, at half the price.

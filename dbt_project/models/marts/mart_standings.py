@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from judgelake.stats.shares import mean_share
 from judgelake.warehouse import pairs
 from judgelake.warehouse.arrays import Columns, Rows, by_keys, stacked, taken
@@ -26,7 +28,9 @@ def ranked(scope: dict[str, Any], everyone: pairs.Outcomes, entrants: Rows, comp
         cost=entrants.cost_per_1000_pairs,
         draw=outcomes.draw,
     )
-    interval = {"accuracy": accuracy.value, "ci_low": accuracy.low, "ci_high": accuracy.high}
+    # A race stops a judge when it looks bad, and so no interval for it would hold.
+    low, high = np.where(outcomes.versions.is_stopped, np.nan, [accuracy.low, accuracy.high])
+    interval = {"accuracy": accuracy.value, "ci_low": low, "ci_high": high}
     return {
         **vars(entrants),
         **interval,

@@ -25,3 +25,4 @@ sources:
       - name: drift_readings
       - name: runs
       - name: unsettled_judges
+      - name: standing_stops

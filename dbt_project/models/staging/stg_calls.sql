@@ -15,6 +15,7 @@ select
     latency_s,
     served_model,
     run,
+    is_batch,
     coalesce(input_truncated, false) as input_truncated,
     coalesce(len(conversions) > 0, false) as images_converted
 from calls

@@ -116,6 +116,7 @@ def _about_the_judges(case: Case) -> Iterator[tuple[str, Iterable[str]]]:
         yield "Too close to call", verdict.ties(case)
         yield "Cost", costs.sentences(case)
         yield f"Where {pick.judge} fails", weaknesses.sentences(case)
+    yield "The race", grounds.race(case)
     yield "Versions", grounds.versions(case)
     yield "Where the judges disagree", unlabelled.disputed(case.marts)
     if case.is_of_pairs and (graded := graded_case(case.marts)):

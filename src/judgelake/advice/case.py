@@ -86,7 +86,7 @@ class Case:
     marts: Marts
     measure: Measure
     where: Mapping[str, Any]
-    margin: float = 0
+    margin: float = USUAL_MARGIN / 100
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -138,6 +138,14 @@ class Case:
     def tasks(self) -> list[str]:
         return list(self.decision.tasks)
 
+    @cached_property
+    def _unable(self) -> pd.DataFrame:
+        return self.marts.by_task(self.where.get("basis", "")).query("unsupported > 0 and pairs == 0")
+
+    def tasks_beyond(self, judge: str) -> set[str]:
+        """The tasks that it cannot take at all."""
+        return set(self._unable[self._unable["judge"] == judge]["task"])
+
     def flagged(self, column: str) -> Any:
         return next((row for row in self.standings if getattr(row, column)), None)
 
@@ -178,7 +186,7 @@ def case_of(
     """Of the pairs, unless there are none or a criterion is named. None while nothing labelled has been judged."""
     if criterion is not None or not marts.bases:
         if graded := graded_case(marts, scope, criterion):
-            return graded
+            return replace(graded, margin=margin / 100)
         if criterion not in (None, "overall", *marts.all_criteria):
             known = suggest(criterion or "", marts.all_criteria)
             raise InputError(f'"{marts.dataset}" has no criterion "{criterion}". {known}')

@@ -40,7 +40,8 @@ _FIGURES = """
         select judge, 'overall' as criterion, 'judge' as method from fct_scores where dataset = $dataset and is_current
         group by all having not bool_or(fct_scores.criterion = 'overall')
     )
-    select compared.*, totals.judge is not null as is_total from compared left join totals using (judge, criterion, method)
+    select compared.*, totals.judge is not null as is_total
+    from compared left join totals using (judge, criterion, method)
     qualify measure != 'score' or bool_or(stands_apart) over (partition by task, criterion, method, judge)
     order by task, criterion, measure, method, judge, generator"""
 _GAPS = """
@@ -83,7 +84,7 @@ class Change:
 
     def __str__(self) -> str:
         new, measure = self.new, self.new.measure
-        name = {"pass": "pass rate", "score": "mean score", "strength": "rating from pairs"}[measure]
+        name = {"pass": "pass rate", "score": "mean score", "strength": "strength"}[measure]
         scale, digits = {"pass": (100, 1), "score": (new.span, 2), "strength": (1, 0)}[measure]
         lead, low, high = (f"{scale * each:+.{digits}f}" for each in (self.lead, self.low, self.high))
         bounds = f"95% interval {low} to {high}" if is_known(self.low) else "too few prompts for an interval"
@@ -101,12 +102,16 @@ class Checkpoints:
     criterion: str | None = None
     task: str | None = None
     judge: str | None = None
+    # As `source_of` words it. Without one, the most trustworthy figures are used.
+    source: str | None = None
 
     @cached_property
     def every_figure(self) -> pd.DataFrame:
         rows = self.marts.sql(_FIGURES)
         for column, wanted in {"criterion": self.criterion, "task": self.task}.items():
             rows = rows[rows[column] == wanted] if wanted else rows
+        if self.source:
+            rows = rows.loc[[source_of(row.method, row.judge) == self.source for row in rows.itertuples()]]
         return rows[rows["judge"].isna() | (rows["judge"] == self.judge)] if self.judge else rows
 
     @cached_property
@@ -198,6 +203,17 @@ class Checkpoints:
                 found.append(Change(before, after, sign * gap.gap + 0.0, low, high, gap.p_value, is_corrected))
         adjusted = holm(np.array([change.p_value for change in found], float)) * chosen_among
         return [replace(change, is_shown=bool(p < LEVEL)) for change, p in zip(found, adjusted, strict=True)]
+
+    def by_step(self) -> Iterator[tuple[str, pd.DataFrame]]:
+        """For generators that came one after another: what a judge says of each, and what labels say, by criterion."""
+        if len(self.names) < 2 or not self.order["place"].is_unique:
+            return
+        rows = self.every_figure[self.every_figure["measure"] != "strength"].merge(self.order, on="generator")
+        for _, own in rows.groupby(["task", "criterion"]):
+            own = own[own["measure"] == own["measure"].min()]
+            sources = [source_of(row.method, row.judge) for row in own.itertuples()]
+            own = own.assign(source=sources)[(own["method"] != "labels") | ("corrected" not in set(own["method"]))]
+            yield self.place_of(own.iloc[0]), own.sort_values("place")
 
     def place_of(self, row: Any) -> str:
         """What a figure is on, where there is more than one thing that it could be."""

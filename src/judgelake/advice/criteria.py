@@ -61,7 +61,10 @@ def table(case: Case) -> Table:
     rows, judges = _rows(case), [row.judge for row in case.standings][:MOST_JUDGES]
     cells = {(row.criterion, row.judge): _cell(row) for row in rows.itertuples()}
     lines = tuple((name, *(cells.get((name, judge), "") for judge in judges)) for name in case.marts.criteria)
-    note = "Kappa, with its 95% interval: guessing gets 0, and full agreement 1. A * marks the pick, and a ? what is not shown to beat guessing."
+    note = (
+        "Each cell is kappa, with its 95% interval: guessing gets 0, and full agreement 1. "
+        "A * marks the pick, and a ? what is not shown to beat guessing."
+    )
     return Table(("Criterion", *judges), lines, note)
 
 

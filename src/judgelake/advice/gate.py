@@ -191,8 +191,8 @@ def generator_gate(
         conditions += _unmeasured(found, new, old, changes)
         if loose := sorted({found.place_of(c.new) or "the figure" for c in changes if not c.is_corrected}):
             reason = (
-                f"{listed(loose, 30)} could not be corrected, since no fully labelled draw covers both {new} and {old}. "
-                f"Label what {found.marts.command('sample', '--count', '200')} draws."
+                f"{listed(loose, 30)} could not be corrected, since no fully labelled draw covers both "
+                f"{new} and {old}. Label what {found.marts.command('sample', '--count', '200')} draws."
             )
             warnings["uncorrected"] = reason
             conditions += [Condition("require_corrected", False, reason, old)] * needs_correction

@@ -28,15 +28,21 @@ _FOOLED = """
 def sentences(found: Checkpoints) -> Iterator[str]:
     names, newest = found.best_first, found.newest
     if newest in names and (earlier := [name for name in names if name != newest]):
-        yield from versus(found, newest, earlier[0], len(earlier))
+        yield from versus(found, newest, earlier[0], rivalries(found))
         if len(earlier) > 1:
             yield f"{newest} is the newest generator, and {earlier[0]} the best of the {len(earlier)} before it."
     elif len(names) > 1:
         twos = itertools.combinations(names, 2) if len(names) <= MOST_COMPARED else itertools.pairwise(names[:3])
         for new, old in twos:
-            yield from versus(found, new, old, math.comb(len(names), 2))
+            yield from versus(found, new, old, rivalries(found))
     yield from uneven_errors(found)
     yield from cautions(found)
+
+
+def rivalries(found: Checkpoints) -> int:
+    """How many comparisons there were to choose from, when the two generators are chosen by their figures."""
+    count = len(found.best_first)
+    return count - 1 if found.newest in found.best_first else math.comb(count, 2)
 
 
 def versus(found: Checkpoints, new: str, old: str, chosen_among: int = 1) -> Iterator[str]:
@@ -169,9 +175,11 @@ def _unranked(found: Checkpoints) -> Iterator[str]:
     for task, rows in strengths.groupby("task") if found.criterion in (None, "overall") else ():
         where = f'On the task "{task}", ' if strengths["task"].nunique() > 1 else ""
         for row in rows.dropna(subset="problem").drop_duplicates("problem").head(SHOWN).itertuples():
-            yield f"{where or 'In the pairs, '}{row.problem} according to {source_of(row.method, row.judge)}, and so cannot be rated."
+            source = source_of(row.method, row.judge)
+            yield f"{where or 'In the pairs, '}{row.problem} according to {source}, and so cannot be rated."
         if rows.groupby(["method", "judge"], dropna=False)["group_name"].nunique().max() > 1:
-            yield f"{where + 'no' if where else 'No'} pairs link some of the generators to the rest, so each group is ranked apart."
+            opening = f"{where}no" if where else "No"
+            yield f"{opening} pairs link some of the generators to the rest, so each group is ranked apart."
 
 
 def table(found: Checkpoints) -> Table | None:
@@ -181,7 +189,7 @@ def table(found: Checkpoints) -> Table | None:
     rows = []
     for figures in found.shown:
         first = figures.iloc[0]
-        measure = {**_MEASURES, "strength": "rating from pairs (mean 1000)"}[first.measure]
+        measure = {**_MEASURES, "strength": "strength (the mean is 1000)"}[first.measure]
         cells = [_cell(figures.loc[name]) if name in figures.index else "" for name in names]
         rows.append((found.place_of(first) or "overall", measure, source_of(first.method, first.judge), *cells))
     note = (

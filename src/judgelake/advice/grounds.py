@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from judgelake.advice import criteria
 from judgelake.advice.case import Case, Lead, names
 from judgelake.warehouse.marts import BASIS_MEANINGS
-from judgelake.wording.figures import counted, interval, is_known, listed, percent, points
+from judgelake.wording.figures import counted, dollars, interval, is_known, listed, percent, points
 
 _ORIGINS = {
     "human": "made by people",
@@ -26,6 +26,10 @@ _SET_ASIDE = {
     "too_few_responses": "Not ranked, for having graded under 95% of the labelled responses",
     "one_class": "Not ranked, since it and the labels have only passes, or only fails",
 }
+RELABELLING = (
+    "Correct labels are doubted too, so that is no error rate. Correcting or dropping only the doubted labels flatters "
+    "the judges: if many are wrong, have a random sample rated again."
+)
 CUTS = {
     "chosen": "That cut was chosen on one half of the prompts, and the figures are from the other.",
     "given": "That cut is from the settings.",
@@ -61,6 +65,8 @@ def _of_pairs(case: Case) -> Iterator[str]:
     yield from _pairs(case)
     yield from _left_out(case)
     yield BASIS_MEANINGS[case.decision.basis]
+    if case.pick and (doubted := len(case.marts.mart("mart_suspect_labels"))):
+        yield f"The judges doubt {counted(doubted, 'label')}. {RELABELLING}"
     if share := case.decision.tie_share:
         leader = case.leader
         is_measured = leader is not None and is_known(leader.ties_found)
@@ -133,6 +139,22 @@ def versions(case: Case) -> Iterator[str]:
         yield (
             f"The version of {row.judge} that was run last, {row.display_name}, has no usable reply, "
             "so these figures are for the version before it."
+        )
+
+
+def race(case: Case) -> Iterator[str]:
+    rows = case.marts.mart("mart_races", "stopped_after, judge")
+    for prompts, own in rows.groupby("stopped_after"):
+        verb = "was" if len(own) == 1 else "were"
+        yield f"{listed(list(own['judge']), 20)} {verb} stopped after {prompts:,} of {own['prompts'].max():,} prompts."
+    if len(rows):
+        money = f", or about {dollars(rows['saved_usd'].sum())}" * bool(
+            rows["saved_usd"].notna().all() and rows["saved_usd"].any()
+        )
+        yield (
+            f"That saved {counted(rows['calls_saved'].sum(), 'call')}{money}. Each was shown to be more than "
+            f"{100 * rows['margin'].min():g} points behind another judge, with every prompt counting equally, whatever "
+            "its task. A run without --race finishes them."
         )
 
 

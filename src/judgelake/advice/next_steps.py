@@ -3,11 +3,11 @@
 import math
 from collections.abc import Iterator
 
-from judgelake.advice import grounds, unlabelled
+from judgelake.advice import grounds, running, unlabelled
 from judgelake.advice.case import Case, names
 from judgelake.warehouse.marts import Marts
 from judgelake.wording.commands import command
-from judgelake.wording.figures import is_known, listed
+from judgelake.wording.figures import counted, dollars, is_known, listed
 
 TITLE = "What to do next"
 MANY_TIES = 0.1
@@ -35,7 +35,7 @@ def before_any_result(marts: Marts) -> Iterator[str]:
 
 
 def sentences(case: Case) -> Iterator[str]:
-    if case.pick is None and (cure := _NO_PICK.get(case.no_pick_reason)):
+    if case.pick is None and not (case.is_of_pairs and _unjudged(case)) and (cure := _NO_PICK.get(case.no_pick_reason)):
         yield cure.format(item=case.measure.item)
     yield from _on_pairs(case) if case.is_of_pairs else _on_responses(case)
     if case.pick:
@@ -56,17 +56,16 @@ def _on_responses(case: Case) -> Iterator[str]:
 
 
 def _on_pairs(case: Case) -> Iterator[str]:
+    yield from _cheapest_step(case)
     yield from _missing_calls(case)
     if failing := case.set_aside("fails_check"):
         yield f"Read the failed replies of {listed(names(failing))} on the dashboard's Pairs page."
     if len(small := case.decision.small_tasks):
         yield f"Check {listed(list(small))} for a mistyped task name, or add pairs there."
     yield from _ties(case)
-    if case.tied:
-        yield "To tell the close judges apart, label more pairs. If the possible gap does not matter, choose by cost."
     if case.pick and not any(row.is_baseline for row in case.standings):
-        command = case.marts.command("judge", "--judge", "longer")
-        yield f"See what a rule that reads nothing gets, at no cost: {command}."
+        longer = case.marts.command("judge", "--judge", "longer")
+        yield f"See what a rule that reads nothing gets, at no cost: {longer}."
 
 
 def _keep_the_best(case: Case) -> Iterator[str]:
@@ -98,14 +97,35 @@ def _missing_calls(case: Case) -> Iterator[str]:
     one_order = case.set_aside("one_order")
     if one_order:
         yield f"Run the other order for {listed(names(one_order))}, and import it with `order` set to `reverse`."
-    whole = case.marts.standings("all", case.decision.basis) if case.decision.scope == "common" else None
-    rows = case.standings if whole is None else list(whole.itertuples())
     # What a judge cannot take is not missing.
-    partial = [r for r in rows if str(r.set_aside) in ("too_few_pairs", "missing_order") and not r.unsupported]
-    if own := [row.judge for row in partial if row.judge_version != "imported"]:
-        yield f"Make the missing calls: {case.marts.command('judge', '--judge', *own)}."
-    if imported := [row.judge for row in partial if row.judge_version == "imported"]:
-        yield f"Import the missing verdicts of {listed(imported)}, in both orders."
+    partial = [
+        r for r in case.standings if str(r.set_aside) in ("too_few_pairs", "missing_order") and not r.unsupported
+    ]
+    if partial:
+        yield f"To rank {listed(names(partial))}, {running.finish(case.marts, names(partial))}."
+
+
+def _unjudged(case: Case) -> int:
+    """The labelled pairs that the judges have not all been shown, as after a budget has run out."""
+    return int(case.decision.all_pairs - case.decision.pairs) if case.scope == "common" else 0
+
+
+def _cheapest_step(case: Case) -> Iterator[str]:
+    """Only the judges that could still win need more calls, and labels that exist go before new ones."""
+    unsettled = [case.pick, *case.tied] if case.tied else [] if case.pick else case.contenders
+    if not (unjudged := _unjudged(case)) and case.tied:
+        yield "To tell the close judges apart, label more pairs. If the possible gap does not matter, choose by cost."
+    elif unjudged and unsettled:
+        wanted = [row.more_needed if is_known(row.more_needed) else unjudged for row in case.tied]
+        needed = min(unjudged, max(wanted, default=unjudged))
+        price = sum(row.cost for row in unsettled) / 1000
+        cost = math.ceil(100 * price * needed - 1e-9) / 100 if is_known(price) else 0
+        limit = ["--max-cost", f"{cost:g}"] if cost and needed < unjudged else []
+        about = f" for about {dollars(cost)}" * bool(cost)
+        yield (
+            f"{counted(unjudged, 'labelled pair')} have not been judged yet, so no new label is needed. "
+            f"To settle the choice{about}, {running.finish(case.marts, names(unsettled), *limit)}."
+        )
 
 
 def _ties(case: Case) -> Iterator[str]:

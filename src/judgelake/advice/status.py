@@ -1,11 +1,13 @@
 """Progress, failures and spend, read from the lake itself so that it works during a run."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import NamedTuple
 
 import orjson
 
-from judgelake.lake import integrity, locks, saved_settings, spending
+from judgelake.lake import batches, integrity, locks, saved_settings, spending
 from judgelake.lake.current import Connection, fetch, snapshot
 from judgelake.lake.schema import TABLES
 from judgelake.lake.store import Lake
@@ -34,6 +36,9 @@ _READINGS = f"""
 _SPEND = """
     select judge, count(*), sum(cost_usd), count(*) filter (may_be_billed and cost_usd is null)
     from lake.priced_calls group by all order by all"""
+_BATCHES = f"""
+    select judge, coalesce(batch_id, token), len(call_keys), make_timestamp((1e6 * created_at)::bigint), reserved_usd
+    {batches.OPEN} order by created_at"""
 _FAILURES = """
     select judge, coalesce(cause, 'imported'), count(*), left(arg_max(reply, (run, seq)), 100)
     from history.calls where outcome = 'error' group by all order by all"""
@@ -75,6 +80,14 @@ class Spend(NamedTuple):
     unpriced_calls: int
 
 
+class OpenBatch(NamedTuple):
+    judge: str
+    batch: str
+    requests: int
+    sent_at: datetime
+    reserved: float
+
+
 @dataclass(frozen=True)
 class Status:
     """`unsettled` names the judges that may have paid for calls which the lake does not hold."""
@@ -86,6 +99,7 @@ class Status:
     spend: list[Spend]
     unsettled: list[str]
     notes: list[str]
+    batches: Sequence[OpenBatch] = ()
 
     @property
     def total_spend(self) -> float | None:
@@ -94,7 +108,7 @@ class Status:
 
     @property
     def is_spend_complete(self) -> bool:
-        return not self.unsettled and not any(each.unpriced_calls for each in self.spend)
+        return not self.unsettled and not self.batches and not any(each.unpriced_calls for each in self.spend)
 
 
 def status_of(workspace: Workspace) -> Status:
@@ -116,6 +130,7 @@ def status_of(workspace: Workspace) -> Status:
             spend=[Spend(*row) for row in con.execute(_SPEND).fetchall()],
             unsettled=unsettled,
             notes=_notes(lake, readings, unsettled),
+            batches=[OpenBatch(*row) for row in con.execute(_BATCHES).fetchall()],
         )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from judgelake.advice import watching
+from judgelake.advice import running, watching
 from judgelake.warehouse.marts import Marts
 from judgelake.wording.figures import counted, dollars, interval, is_known, listed, percent
 
@@ -98,11 +98,8 @@ def next_steps(marts: Marts) -> Iterator[str]:
     """The last is the command that would settle the choice."""
     judges = list(marts.mart("dim_dataset_judges", "judge", is_current=True, is_baseline=False)["judge"])
     probed = set(marts.mart("mart_probes")["judge"])
-    own = marts.mart("dim_dataset_judges", "judge", is_current=True, is_baseline=False).query(
-        "judge_version != 'imported'"
-    )
-    if untried := [judge for judge in own["judge"] if judge not in probed]:
-        yield f"Try to fool them, which needs no labels: {marts.command('probe', '--judge', *untried)}."
+    if steps := running.with_command(marts, "probe", [judge for judge in judges if judge not in probed]):
+        yield f"To try to fool them, which needs no labels, {', and '.join(steps)}."
     for draw in marts.mart("mart_draws", is_latest=True, is_complete=False).head(1).itertuples():
         yield (
             f"{draw.labelled:,} of the {draw.drawn:,} {draw.subject} drawn have a label. "

@@ -20,20 +20,30 @@ SHOWN_TIES = 5
 
 
 def headline(case: Case) -> str:
-    pick, cheapest = case.pick, case.cheapest
+    pick = case.pick
     if pick is None:
         split = criteria.has_several(case) and criteria.split_headline(case)
         return split or _NO_PICK[case.no_pick_reason].format(item=case.measure.item)
     advice = f"{case.measure.advice} {pick.judge}"
     if any(grounds.better_before(case, pick.judge)):
         advice += ", but restore its earlier version, which was better"
-    elif case.tied and cheapest and cheapest.cost < pick.cost:
-        advice += f", or {cheapest.judge}, which costs less and is not shown to be worse"
-    elif case.tied:
+    elif cheaper := bargain(case):
+        advice += f", or {cheaper.judge}, which costs less and is not shown to be worse"
+    elif _as_good(case):
         advice += ", or a judge too close to it to call"
     if criteria.has_several(case) and (lacking := criteria.unproven(case, pick.judge)):
         return f"{advice}. It is not shown to work on {listed(lacking, 30)}."
     return f"{advice}."
+
+
+def _as_good(case: Case) -> list[Any]:
+    """Those too close to call that are within the margin, and can take every task that the pick can."""
+    near = [row for row in case.tied if row.behind <= case.margin + 1e-9]
+    return [row for row in near if case.tasks_beyond(row.judge) <= case.tasks_beyond(case.pick.judge)]
+
+
+def bargain(case: Case) -> Any:
+    return min((row for row in _as_good(case) if row.cost < case.pick.cost), key=lambda row: row.cost, default=None)
 
 
 def standing(row: Any) -> str:
@@ -96,13 +106,17 @@ def _against_rivals(case: Case) -> Iterator[str]:
     pick, measure = case.pick, case.measure
     beaten = [row for row in case.contenders if not row.is_pick and not row.is_tied]
     if len(case.contenders) == 1:
-        others = any(not row.is_baseline and not row.is_pick for row in case.standings)
-        yield "No other judge can be compared with it yet." if others else "It is the only judge that was tried."
+        others = [row for row in case.standings if not row.is_baseline and not row.is_pick]
+        if others and names(others) == names(case.set_aside("stopped")):
+            yield "Every other judge lost the race."
+        else:
+            yield "No other judge can be compared with it yet." if others else "It is the only judge that was tried."
     elif not case.tied:
         loss = f"{measure.gap(beaten[0].behind)} on the same {measure.item}s"
         yield f"The next judge, {beaten[0].judge}, is measurably worse, by {loss}."
-    elif beaten:
-        yield f"Measurably worse: {listed(names(beaten))}."
+    else:
+        worse = f" Measurably worse: {listed(names(beaten))}." * bool(beaten)
+        yield f"{listed(names(case.tied), 3)} {'is' if len(case.tied) == 1 else 'are'} not shown to be worse.{worse}"
     for row in [row for row in case.contenders if row.value > pick.value and not row.is_pick][:1]:
         yield (
             f"{row.judge} shows {measure.figure(row)}, but not on the same {measure.item}s: it attempted "
@@ -120,6 +134,8 @@ def possible_loss(case: Case, row: Any) -> str:
 def ties(case: Case) -> Iterator[str]:
     for row in case.tied[:SHOWN_TIES]:
         sentence = f"{row.judge} gets {case.measure.figure(row)}.{possible_loss(case, row)}"
+        if beyond := case.tasks_beyond(row.judge):
+            sentence += f" It cannot judge {listed(sorted(beyond))}."
         if is_known(row.more_needed):
             more = counted(float(f"{row.more_needed:.2g}"), f"more labelled {case.measure.item}")
             sentence += f" If the gap is real, about {more} would show it."

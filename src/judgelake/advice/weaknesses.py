@@ -60,8 +60,8 @@ def _tasks(case: Case) -> Iterator[str]:
     in_scope = [task for task in by_task if task in case.tasks]
     if len(in_scope) > 1:
         yield f"Its lowest score on a task is {measured(by_task[in_scope[0]])}, on {in_scope[0]}."
-    if unable := [task for task, row in by_task.items() if row.unsupported and not row.pairs]:
-        yield f"It cannot judge {listed(unable)} at all."
+    if unable := case.tasks_beyond(case.pick.judge):
+        yield f"It cannot judge {listed(sorted(unable))} at all."
 
 
 def _position(case: Case) -> Iterator[str]:

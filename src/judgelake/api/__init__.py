@@ -4,7 +4,7 @@ They import what they need when called, so that importing this package costs not
 """
 
 from judgelake.api.curation import annotate, export, filter_easy, generate, grow, pairs, sample, tournament
-from judgelake.api.improving import diff, drift, probe, restore
+from judgelake.api.improving import diff, drift, improve, probe, restore
 from judgelake.api.pipeline import Result, demo, evaluate
 from judgelake.api.results import answer, gate, report, sql
 from judgelake.api.serving import load_judge, serve
@@ -30,6 +30,7 @@ __all__ = [
     "gate",
     "generate",
     "grow",
+    "improve",
     "ingest",
     "judge",
     "load_judge",

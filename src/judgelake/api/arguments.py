@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -34,6 +35,8 @@ def judges_of(workspace: Workspace, given: Judges) -> list[Judge]:
     """Without any, all those in the settings."""
     from judgelake.calls import roster
 
+    if given and isinstance(given, str | list | tuple) and all(isinstance(name, str) for name in given):
+        return roster.configured(workspace, names_of(given))
     return roster.from_configs(workspace, configs_of(workspace, given))
 
 
@@ -71,6 +74,21 @@ def terms_of(executor: str, max_cost: float | None) -> Terms:
     if executor not in EXECUTORS:
         raise InputError(f'there is no executor "{executor}". {suggest(executor, EXECUTORS)}')
     return Terms(partial(_open_executor, executor), max_cost)
+
+
+def judging_terms(
+    executor: str, max_cost: float | None, race: bool, margin: float | None, batch: bool, no_wait: bool
+) -> Terms:
+    if race and batch:
+        raise InputError(
+            "--race cannot go with --batch. A race decides after every 20 prompts, and each batch may take a day."
+        )
+    if margin is not None and not race:
+        raise InputError("--margin is for --race here. Add that, or give the margin to `judgelake answer`.")
+    if no_wait and not batch:
+        raise InputError("--no-wait is for --batch. Add that.")
+    race_margin = (2 if margin is None else margin) / 100 if race else None
+    return replace(terms_of(executor, max_cost), in_batches=batch, waits=not no_wait, race_margin=race_margin)
 
 
 def _open_executor(name: str, work: Sequence[tuple[JudgeConfig, int]]) -> AbstractContextManager[Executor]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,15 +10,18 @@ from judgelake.api.arguments import Judges, Names, Where, dataset_in, judges_of,
 from judgelake.api.results import marts_of
 from judgelake.api.stages import built
 from judgelake.api.values import as_flags
-from judgelake.errors import InputError, JudgelakeError, suggest
+from judgelake.errors import InputError, JudgelakeError, require_extra, suggest
+from judgelake.wording.figures import is_known
 from judgelake.workspace import Workspace
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from judgelake.advice.diff import Diff
+    from judgelake.advice.improved import Improved
     from judgelake.advice.watching import Drift
     from judgelake.calls.estimate import Estimate
+    from judgelake.judges.judge import Judge
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,10 +150,50 @@ def diff(
     return diff_for(marts, before, after, basis, criterion, recorded_settings(found.lake, marts, [before, after]))
 
 
+@as_flags
+def improve(
+    judge: str,
+    editor: str,
+    workspace: Where = None,
+    dataset: str | None = None,
+    *,
+    max_cost: float | None = None,
+    criterion: str | None = None,
+    task: Names = None,
+    edits: int = 20,
+    dry_run: bool = False,
+    executor: str = "auto",
+) -> Improved:
+    """Search for better instructions. The winner is saved as a new judge if it is better on the held-out prompts."""
+    from judgelake.advice.improved import Improved
+    from judgelake.calls import roster
+    from judgelake.calls.selection import Selection
+    from judgelake.tuning import improvement
+
+    require_extra("gepa", "improve", "`judgelake improve`")
+    if max_cost is None and not dry_run:
+        raise InputError("a search needs a limit. Give --max-cost USD; --dry-run shows what it could cost.")
+    found = Workspace.locate(workspace)
+    [own], writer = roster.configured(found, [judge]), roster.writer(found, editor)
+    marts = marts_of(built(found), dataset)
+    wish = improvement.Wish(own, writer, Selection([marts.dataset], names_of(task)), criterion, edits)
+    if dry_run:
+        return Improved(marts.dataset, judge, estimates=tuple(improvement.estimates(found, marts, wish)))
+    outcome = improvement.improve(found, marts, wish, terms_of(executor, max_cost), max_cost or 0)
+    result = Improved(marts.dataset, judge, measure="accuracy" if own.rubric.mode == "pairwise" else "kappa")
+    result = replace(result, edits=outcome.edits, unusable_edits=outcome.unusable_edits)
+    result = replace(result, searches=outcome.searches, cost=outcome.spent)
+    if gap := outcome.gap:
+        value, low, high = (float(each) if is_known(each) else None for each in (gap.value, gap.low, gap.high))
+        result = replace(result, gap=value, ci_low=low, ci_high=high, held_out_prompts=int(gap.prompts))
+    if better := outcome.better:
+        written = _written_out(found, better, "improved")
+        result = replace(result, is_better=True, judge=better.name, preset=written.preset, settings=written.settings)
+    return result
+
+
 def restore(version: str, workspace: Where = None) -> Restored:
     """Write out the settings and prompts of NAME@VERSION or NAME@previous. Its calls are saved, so it runs for free."""
-    import tomli_w
-
     from judgelake.calls import roster
     from judgelake.judges import restoring
     from judgelake.lake.current import fetch, snapshot
@@ -160,10 +203,17 @@ def restore(version: str, workspace: Where = None) -> Restored:
         if (row := roster.recorded(con, version)) is None:
             known = {each["judge"] for each in fetch(con, "from lake.judges")}
             raise InputError(f'no judge "{version}" has run here. {suggest(version, known)}')
-    judge = restoring.restored_for_use(row)
+    return _written_out(found, restoring.restored_for_use(row), "restored")
+
+
+def _written_out(workspace: Workspace, judge: Judge, kind: str) -> Restored:
+    import tomli_w
+
+    from judgelake.judges import restoring
+
     table, path = restoring.settings_table(judge), None
     if preset := restoring.preset_table(judge):
-        path = found.root / "prompts" / f"restored-{row['judge_version']}.toml"
+        path = workspace.root / "prompts" / f"{kind}-{judge.version}.toml"
         # TOML's multi-line strings drop carriage returns, which would change the prompt.
         text = tomli_w.dumps(preset, multiline_strings="\\r" not in repr(preset))
         if path.exists() and path.read_text(encoding="utf-8") != text:

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from judgelake.api.arguments import Judges, Where, configs_of, terms_of
-from judgelake.api.stages import ingest
+from judgelake.api.arguments import Judges, Where, configs_of, judging_terms, terms_of
+from judgelake.api.stages import ingest, judged
 from judgelake.api.values import as_flags
 from judgelake.calls.selection import Selection
 from judgelake.errors import JudgelakeError
@@ -62,16 +62,20 @@ def evaluate(
     limit: int | None = None,
     max_cost: float | None = None,
     executor: str = "auto",
+    race: bool = False,
+    margin: float | None = None,
+    batch: bool = False,
+    no_wait: bool = False,
     **options: Any,
 ) -> Result:
     """Ingest, judge, build and check. `data` and `options` are as for `ingest`.
 
     `judges` is a list of names from the settings, or a dictionary from a name to settings or to a callable.
     """
-    from judgelake.calls import judging, roster
+    from judgelake.calls import roster
     from judgelake.calls.run import JudgesFailed
 
-    found, terms = Workspace.locate(workspace), terms_of(executor, max_cost)
+    found, terms = Workspace.locate(workspace), judging_terms(executor, max_cost, race, margin, batch, no_wait)
     # Files of imported verdicts need no judge.
     configs = configs_of(found, judges) if judges or found.settings.judges else {}
     with _builder(found) as builder:
@@ -82,7 +86,7 @@ def evaluate(
         tallies = {}
         if configs:
             selection = Selection([ingested.dataset], (), samples, limit)
-            tallies = judging.judge(found, roster.from_configs(found, configs), selection, terms)
+            tallies = judged(found, roster.from_configs(found, configs), selection, terms)
         failed = JudgesFailed(tallies)
         if not failed.has_results:
             raise failed

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from judgelake.api.arguments import Judges, Names, Where, judges_of, names_of, terms_of
+from judgelake.api.arguments import Judges, Names, Where, judges_of, judging_terms, names_of
 from judgelake.api.values import as_flags
 from judgelake.calls.selection import Selection
 from judgelake.errors import InputError, suggest
@@ -18,9 +18,12 @@ from judgelake.wording.notes import say
 from judgelake.workspace import Workspace
 
 if TYPE_CHECKING:
+    from judgelake.calls.dispatch import Tally
     from judgelake.calls.estimate import Estimate
     from judgelake.calls.judging import Judged
+    from judgelake.calls.run import Terms
     from judgelake.ingest.load import Ingested
+    from judgelake.judges.judge import Judge
     from judgelake.warehouse.findings import Finding
     from judgelake.warehouse.reader import Warehouse
 
@@ -63,16 +66,36 @@ def judge(
     limit: int | None = None,
     max_cost: float | None = None,
     executor: str = "auto",
+    race: bool = False,
+    margin: float | None = None,
+    batch: bool = False,
+    no_wait: bool = False,
 ) -> list[Judged]:
-    """Make the missing calls. If any fails, this raises once the rest are saved."""
+    """Make the missing calls. If any fails, this raises once the rest are saved.
+
+    A `race` stops the judges that are shown to be more than `margin` points behind. A `batch` costs half, and may
+    take a day.
+    """
     from judgelake.calls import judging
     from judgelake.calls.run import raise_failures
 
     found = Workspace.locate(workspace)
     selection = Selection(names_of(dataset), names_of(task), samples, limit)
-    tallies = judging.judge(found, judges_of(found, judges), selection, terms_of(executor, max_cost))
+    terms = judging_terms(executor, max_cost, race, margin, batch, no_wait)
+    tallies = judged(found, judges_of(found, judges), selection, terms)
     raise_failures(tallies)
     return judging.records_of(tallies)
+
+
+def judged(workspace: Workspace, judges: Sequence[Judge], selection: Selection, terms: Terms) -> dict[str, Tally]:
+    from judgelake.calls import judging
+
+    if terms.race_margin is None:
+        return judging.judge(workspace, judges, selection, terms)
+    from judgelake.calls import racing
+
+    # Labels that come from ratings are made by the build.
+    return racing.race(workspace, built(workspace), judges, selection, terms)
 
 
 @as_flags

@@ -55,13 +55,22 @@ def retract(
     pair: Names = None,
     response: Names = None,
     rater: Names = None,
+    batch: str | None = None,
 ) -> dict[str, int]:
-    """Take rows out of the results, and return how many from each table. Paid calls stay in the lake."""
+    """Take rows out of the results, and return how many from each table. Paid calls stay in the lake.
+
+    A `batch` that cannot be collected is given up, so that its calls can be made again.
+    """
+    from judgelake.lake.batches import give_up
     from judgelake.lake.retraction import retract as take_out
 
     narrowed = {"judge": judge, "pair_id": pair, "response_id": response, "rater": rater}
     found = Workspace.locate(workspace)
     found.verify_lake()
+    if batch is not None and (dataset or any(narrowed.values())):
+        raise InputError("--batch goes alone. Retract anything else with a command of its own.")
+    if batch is not None:
+        return {"batches": give_up(found.lake, batch)}
     return take_out(found.lake, dataset, {column: names_of(given) for column, given in narrowed.items()})
 
 

@@ -114,6 +114,7 @@ def _one_of(*valid: str) -> Callable[[Any], str]:
 
 _BY_NAME: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(("samples", "limit", "count", "n", "width", "depth", "rollouts", "beam", "opponents"), positive),
+    "edits": positive,
     **dict.fromkeys(("held_out", "same_generator", "min_accuracy", "min_true_pass_rate", "min_true_fail_rate"), share),
     **dict.fromkeys(("map", "labels", "weights"), assignments),
     **dict.fromkeys(("image_root", "generations"), Path),

@@ -6,7 +6,6 @@ The calls are keyed and saved like any others, so a saved one is not paid for ag
 import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +14,7 @@ from judgelake.calls.estimate import Estimate, estimate
 from judgelake.calls.items import Item, bundled, calls_of
 from judgelake.calls.judging import waves
 from judgelake.calls.run import Run, Work
-from judgelake.calls.saved import SavedReply, saved_calls
+from judgelake.calls.saved import IN_A_BATCH, SavedReply, saved_calls
 from judgelake.calls.subjects import extras_of
 from judgelake.judges import extras, scoring
 from judgelake.judges.judge import Judge
@@ -51,8 +50,13 @@ def ask_together(run: Run, questions: Questions) -> list[list[list[Opinion]]]:
     """For each judge and each of its items, an opinion for every order and sample."""
     with snapshot(run.lake) as con:
         for judge, items in questions:
-            _check(con, judge, items)
+            check(con, judge, items)
         run.register(con, [judge for judge, _ in questions], ())
+    return opinions_from(run, questions)
+
+
+def opinions_from(run: Run, questions: Questions) -> list[list[list[Opinion]]]:
+    """The same, from judges that have been checked and registered."""
     planned = [planned_for(judge, items) for judge, items in questions]
     asked = [(judge, list(itertools.chain(*own))) for (judge, _), own in zip(questions, planned, strict=True)]
     answered = zip(questions, planned, replies_to(run, asked), strict=True)
@@ -62,27 +66,25 @@ def ask_together(run: Run, questions: Questions) -> list[list[list[Opinion]]]:
 def replies_to(run: Run, asked: Sequence[tuple[Judge, Sequence[Call]]]) -> list[dict[str, SavedReply]]:
     """Each judge's replies, by key. The judges keep in step, so a budget is shared fairly."""
     calls = {judge.name: own for judge, own in asked}
-    with ExitStack() as stack:
-        saved = {judge.name: stack.enter_context(saved_calls(run.lake, judge)) for judge, _ in asked}
 
-        def find(judge: Judge) -> dict[str, SavedReply]:
-            return saved[judge.name].find(keys_of(calls[judge.name]))
+    def find(judge: Judge) -> dict[str, SavedReply]:
+        return run.saved_calls(judge).find(keys_of(calls[judge.name]))
 
-        for wave in waves([judge for judge, _ in asked]):
-            going = (judge for judge in wave if not run.has_stopped(judge))
-            run.call([work_for(judge, calls[judge.name], find(judge)) for judge in going])
-        return [find(judge) for judge, _ in asked]
+    for wave in waves([judge for judge, _ in asked]):
+        going = (judge for judge in wave if not run.has_stopped(judge))
+        run.call([work_for(judge, calls[judge.name], find(judge)) for judge in going])
+    return [find(judge) for judge, _ in asked]
 
 
 def estimate_for(lake: Lake, judge: Judge, items: Sequence[Item]) -> Estimate:
     calls = list(itertools.chain(*planned_for(judge, items)))
     with saved_calls(lake, judge) as saved, snapshot(lake) as con:
-        _check(con, judge, items)
+        check(con, judge, items)
         work = work_for(judge, calls, saved.find(keys_of(calls)))
         return estimate(con, judge, len(calls), work.count, (call.display for call in work.calls))
 
 
-def _check(con: Connection, judge: Judge, items: Sequence[Item]) -> None:
+def check(con: Connection, judge: Judge, items: Sequence[Item]) -> None:
     extras.check(judge, (item.subject for item in items), extras_of(con, [*{each.dataset for each in items}]))
     for task in {item.subject.task for item in items}:
         scoring.check(judge, task)
@@ -98,7 +100,7 @@ def keys_of(calls: Iterable[Call]) -> set[str]:
 
 def work_for(judge: Judge, calls: Iterable[Call], saved: Mapping[str, SavedReply]) -> Work:
     """Each call that is not saved, once. A budget pays for all of those with one place, or for none."""
-    seen = {key for key, reply in saved.items() if reply.outcome != "error"}
+    seen = {key for key, reply in saved.items() if reply.outcome != "error" or reply is IN_A_BATCH}
     has_worked, unpaid = bool(seen), defaultdict(list)
     for call in calls:
         if (key := call.call_key) and key not in seen:

@@ -13,7 +13,9 @@ from judgelake.judges.judge import Display, Judge
 from judgelake.judges.protocol import Reply
 from judgelake.lake import integrity
 from judgelake.lake.current import Connection, snapshot
+from judgelake.lake.spending import BATCH_RATE
 from judgelake.lake.store import Lake
+from judgelake.replies import probabilities
 from judgelake.wording.notes import warn
 
 CHARACTERS_PER_TOKEN, TOKENS_PER_IMAGE, TOKENS_PER_REPLY = 4, 1000, 500
@@ -28,6 +30,8 @@ class Estimate:
     missing_calls: int
     cost: float | None
     basis: str
+    # With `--batch`, where its provider has batches.
+    batch_cost: float | None = None
 
 
 def dry_run(lake: Lake, judges: Sequence[Judge], selection: Selection) -> list[Estimate]:
@@ -41,13 +45,20 @@ def dry_run(lake: Lake, judges: Sequence[Judge], selection: Selection) -> list[E
                 plan.check_inputs()
             for warning in repaying.warnings_for(con, plan):
                 warn(warning)
-            estimates.append(estimate(con, judge, plan.planned, plan.calls, (call.display for call in plan.missing())))
+            estimates.append(of_plan(con, plan))
     return estimates
+
+
+def of_plan(con: Connection, plan: Plan) -> Estimate:
+    return estimate(con, plan.judge, plan.planned, plan.calls, (call.display for call in plan.missing()))
 
 
 def estimate(con: Connection, judge: Judge, planned: int, calls: int, displays: Iterable[Display]) -> Estimate:
     each, basis = _cost_of_a_call(con, judge, displays) if calls else (0.0, "nothing to call")
-    return Estimate(judge.name, planned, calls, None if each is None else each * calls, basis)
+    cost = None if each is None else each * calls
+    return Estimate(
+        judge.name, planned, calls, cost, basis, cost * BATCH_RATE if cost and judge.config.has_batches else None
+    )
 
 
 def _cost_of_a_call(con: Connection, judge: Judge, displays: Iterable[Display]) -> tuple[float | None, str]:
@@ -65,7 +76,8 @@ def _cost_of_a_call(con: Connection, judge: Judge, displays: Iterable[Display]) 
     if not saved:
         sizes = [_input_tokens(display) for display in itertools.islice(displays, 20_000)]
         input_tokens, output_tokens = sum(sizes) / len(sizes), TOKENS_PER_REPLY
-        basis = f"a guess: {TOKENS_PER_IMAGE:,} tokens an image, {TOKENS_PER_REPLY} a reply; try --limit 20 first"
+        output_tokens = probabilities.TOKENS if judge.config.saves_probabilities else output_tokens
+        basis = f"a guess: {TOKENS_PER_IMAGE:,} tokens an image, {output_tokens} a reply; try --limit 20 first"
     return judge.config.cost(Reply("", input_tokens=round(input_tokens), output_tokens=round(output_tokens))), basis
 
 

@@ -3,16 +3,18 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from judgelake.calls import batching, repaying
 from judgelake.calls import plan as planning
-from judgelake.calls import repaying
 from judgelake.calls import run as runs
+from judgelake.calls.batching import Office
 from judgelake.calls.dispatch import Tally
+from judgelake.calls.estimate import Estimate, of_plan
 from judgelake.calls.plan import Plan
 from judgelake.calls.selection import Selection
-from judgelake.calls.subjects import chosen
+from judgelake.calls.subjects import Subjects, chosen
 from judgelake.judges.judge import Judge
 from judgelake.lake import compaction
-from judgelake.lake.current import attach, snapshot, visible_files
+from judgelake.lake.current import Connection, attach, snapshot, visible_files
 from judgelake.wording.notes import say, warn
 from judgelake.wording.tables import printable
 from judgelake.workspace import Workspace
@@ -36,7 +38,13 @@ def records_of(tallies: Mapping[str, Tally]) -> list[Judged]:
 def judge(workspace: Workspace, judges: Sequence[Judge], selection: Selection, terms: runs.Terms) -> dict[str, Tally]:
     with runs.started(workspace, judges, "judge", terms) as run:
         for wave in waves(judges):
-            fill(run, wave, selection)
+            with batching.office(run, wave, terms.in_batches) as office:
+                office.collect()
+                fill(run, wave, selection, office)
+                while terms.in_batches and terms.waits and office.is_busy:
+                    office.wait()
+                    fill(run, office.judges, selection, office, is_repeat=True)
+                office.report()
     compaction.tidy(workspace.lake)
     return run.tallies
 
@@ -60,35 +68,51 @@ def _wordings(judge: Judge) -> set[str | None]:
     return {question.text for question in judge.rubric.questions}
 
 
-def fill(run: runs.Run, judges: Sequence[Judge], selection: Selection) -> None:
+def fill(
+    run: runs.Run, judges: Sequence[Judge], selection: Selection, office: Office | None = None, is_repeat: bool = False
+) -> None:
+    """Read what is saved, and call for what is not: directly, or through the `office` for batches."""
     with snapshot(run.lake, planning.MEMORY) as con, chosen(con, selection) as subjects:
-        if subjects.without_content:
-            say(
-                f"{subjects.without_content:,} pairs lack their prompt, responses or images, "
-                "and are not sent to judges."
-            )
         plans = [Plan(con, subjects, judge, selection.samples or judge.config.samples) for judge in judges]
-        for plan in plans:
-            if plan.calls:
-                run.check(plan.judge)
-                plan.check_inputs()
-            else:
-                say(printable(f"{plan.judge.name}: {_nothing_to_call(plan)}"))
-            for warning in repaying.warnings_for(con, plan):
-                warn(warning)
+        if not is_repeat:
+            _check(run, con, subjects, plans)
         run.register(con, [plan.judge for plan in plans if plan.planned], subjects.datasets)
-        if not any(plan.free or plan.calls for plan in plans):
-            return
-        number = run.number({"calls": {plan.judge.name: plan.calls for plan in plans}})
+        counts = {plan.judge.name: plan.calls for plan in plans if not (office and office.takes(plan.judge))}
+        number = run.number({"calls": counts}) if any(plan.free or plan.calls for plan in plans) else 0
         for plan in plans:
             if plan.free:
-                plan.serve_saved(run.lake, number)
-        run.call([plan.work() for plan in plans])
-        repeating = [plan for plan in plans if plan.unpaid > plan.calls]
+                plan.serve_saved(run.lake, number, run.next_seq())
+        direct = [plan for plan in (office.send(con, plans) if office else plans) if not run.has_stopped(plan.judge)]
+        run.call([plan.work() for plan in direct])
+        repeating = [plan for plan in direct if plan.unpaid > plan.calls]
         if repeating and not run.cannot_save:
             attach(con, run.lake, visible_files(run.lake))
             for plan in repeating:
-                plan.serve_repeats(run.lake, number)
+                plan.serve_repeats(run.lake, number, run.next_seq())
+
+
+def _check(run: runs.Run, con: Connection, subjects: Subjects, plans: Sequence[Plan]) -> None:
+    if subjects.without_content:
+        say(f"{subjects.without_content:,} pairs lack their prompt, responses or images, and are not sent to judges.")
+    for plan in plans:
+        if plan.calls:
+            run.check(plan.judge)
+            plan.check_inputs()
+        elif not plan.in_batches:
+            say(printable(f"{plan.judge.name}: {_nothing_to_call(plan)}"))
+        for warning in repaying.warnings_for(con, plan):
+            warn(warning)
+
+
+def read_saved(run: runs.Run, judges: Sequence[Judge], selection: Selection) -> list[Estimate]:
+    """Write the readings that saved calls give, and make no call. Returns what the rest would cost."""
+    with snapshot(run.lake, planning.MEMORY) as con, chosen(con, selection) as subjects:
+        plans = [Plan(con, subjects, judge, selection.samples or judge.config.samples) for judge in judges]
+        run.register(con, judges, subjects.datasets)
+        for plan in plans:
+            if plan.free:
+                plan.serve_saved(run.lake, run.number(), run.next_seq())
+        return [of_plan(con, plan) for plan in plans]
 
 
 def _nothing_to_call(plan: Plan) -> str:

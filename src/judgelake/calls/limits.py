@@ -65,12 +65,18 @@ class Budget:
     ends_at: float = math.inf
     # For the judges whose every call costs the same.
     flat_prices: dict[str, float] = field(default_factory=dict)
+    # The estimated cost of the batches that are open.
+    reserved: float = 0
     _accounts: dict[str, _Account] = field(default_factory=lambda: defaultdict(_Account))
 
     @property
     def spent(self) -> float:
         """A call that may have been billed, at an unknown price, counts as an average one."""
         return sum(account.paid + account.unpriced * self._mean(judge) for judge, account in self._accounts.items())
+
+    @property
+    def left(self) -> float:
+        return math.inf if self.limit is None else max(self.limit - self.spent - self.reserved, 0)
 
     def charge(self, judge: str, cost: float | None) -> None:
         account = self._accounts[judge]
@@ -88,11 +94,11 @@ class Budget:
         return place > min(self.places.values(), default=place)
 
     def affords(self, judge: str, together: int) -> bool:
-        """Whether a call may start. `together` is as in a Job: 0 for a call that has been promised."""
+        """Whether a call may start. `together` is as in a Call: 0 for a call that has been promised."""
         if self.limit is None:
             return True
-        reserved = sum(max(self._accounts[name].dearest, self._mean(name)) * n for name, n in self.in_flight.items())
-        left = self.limit - self.spent - reserved
+        under_way = sum(max(self._accounts[name].dearest, self._mean(name)) * n for name, n in self.in_flight.items())
+        left = self.left - under_way
         needed = self._expected(self.promised) + self._expected({judge: together}) if together else 0
         return left > _ROUNDING and left > needed - _ROUNDING
 

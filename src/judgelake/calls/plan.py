@@ -13,10 +13,10 @@ import pyarrow as pa
 from judgelake.calls.call import READINGS, Call, question_name, reading_rows
 from judgelake.calls.items import bundled, calls_of
 from judgelake.calls.run import Work
-from judgelake.calls.subjects import Subjects, extras_of
-from judgelake.judges import extras
+from judgelake.calls.subjects import Subjects
 from judgelake.judges.judge import Display, Judge, call_key
 from judgelake.judges.protocol import Mode
+from judgelake.lake import batches
 from judgelake.lake.current import Connection, append_query, by_size, scalar, standing_calls, stream, stream_long
 from judgelake.lake.schema import BIGINT, INT, JUDGMENTS, NAMES, TEXT
 from judgelake.lake.store import Lake
@@ -77,6 +77,8 @@ class Plan:
             None if reread else self._who,
         )
         con.execute(f"drop table {self._name}_all")
+        in_a_batch = f"not is_free and call_key in (select call_key from ({batches.OPEN_KEYS}))"
+        self.in_batches: int = scalar(con, f"delete from {self._name} where {in_a_batch}")
         self.free, self.saved, self.unpaid, self.calls = con.execute(f"""
             select count(*) filter (is_free), count(call_key) filter (is_free), count(*) filter (not is_free),
                 count(distinct call_key) filter (not is_free)
@@ -93,9 +95,7 @@ class Plan:
                     yield (*_values_of(call), question, number, index)
 
     def check_inputs(self) -> None:
-        chosen = self._subjects
-        subjects = (chosen.item(mode, n).subject for mode in self.judge.modes for n in range(chosen.count(mode)))
-        extras.check(self.judge, subjects, extras_of(self._con, chosen.datasets))
+        self._subjects.check_for(self.judge)
 
     def _list_calls(self) -> None:
         self._con.from_arrow(_SCHEMA.empty_table()).create(f"{self._name}_all")
@@ -134,16 +134,16 @@ class Plan:
         query = f"select distinct dataset from {self._name} where is_free and call_key is not null order by all"
         return [dataset for (dataset,) in self._con.execute(query).fetchall()]
 
-    def serve_saved(self, lake: Lake, run: int) -> None:
+    def serve_saved(self, lake: Lake, run: int, seq: int = 1) -> None:
         """Write the readings that need no call: those a saved call serves, and those the judge cannot take."""
-        self._serve(lake, run, "is_free")
+        self._serve(lake, run, seq, "is_free")
 
-    def serve_repeats(self, lake: Lake, run: int) -> None:
+    def serve_repeats(self, lake: Lake, run: int, seq: int) -> None:
         """After the calls, and with the lake attached afresh: read each for its repeats."""
         repeats = f"row_number() over (partition by call_key order by {_IN_ORDER}, nth) > 1"
-        self._serve(lake, run, f"not is_free qualify {repeats}")
+        self._serve(lake, run, seq, f"not is_free qualify {repeats}")
 
-    def _serve(self, lake: Lake, run: int, which: str) -> None:
+    def _serve(self, lake: Lake, run: int, seq: int, which: str) -> None:
         con, name = self._con, self._name
         con.execute(f"create or replace table {name}_served as from {name} where {which}")
         # A reply read anew may name other dimensions than it did before.
@@ -164,12 +164,12 @@ class Plan:
             from {name}_served where call_key is null"""
         for batch in by_size(itertools.chain(stream_long(con, saved), stream(con, unable)), "reply"):
             for mode in self.judge.modes:
-                lake.append(READINGS[mode], run, [r for row in batch if row["mode"] == mode for r in self._read(row)])
+                own = (reading for row in batch if row["mode"] == mode for reading in self._read(row))
+                lake.append(READINGS[mode], run, [{**reading, "seq": seq} for reading in own])
 
     def _read(self, row: dict[str, Any]) -> list[dict[str, Any]]:
         display = partial(self._display_of, row)
-        readings = reading_rows(self.judge, _call(row), row["outcome"], row["reply"], row["call_id"], display)
-        return [{**reading, "seq": 1} for reading in readings]
+        return reading_rows(self.judge, _call(row), row["outcome"], row["reply"], row["call_id"], display)
 
 
 def _call(row: dict[str, Any]) -> Call:

@@ -8,10 +8,12 @@ from typing import Any
 from judgelake.calls import functions
 from judgelake.content import Content
 from judgelake.errors import InputError, suggest
-from judgelake.judges.config import JudgeConfig
+from judgelake.judges import restoring
+from judgelake.judges.config import JudgeConfig, PromptedConfig
 from judgelake.judges.examples import Example
 from judgelake.judges.judge import Judge
 from judgelake.judges.kinds import function
+from judgelake.judges.registry import BUILT_IN
 from judgelake.judges.rubric import PROMPT_VERSION
 from judgelake.lake import lookup, saved_settings
 from judgelake.lake.current import Connection, fetch, snapshot
@@ -23,7 +25,27 @@ PREVIOUS = "previous"
 
 
 def configured(workspace: Workspace, names: Sequence[str]) -> list[Judge]:
-    return from_configs(workspace, {name: workspace.settings.judge(name) for name in names})
+    """As the settings describe them. One that they lack, such as one made in Python, is run as the lake recorded it."""
+    return [
+        _only_recorded(workspace, name) or from_configs(workspace, {name: workspace.settings.judge(name)})[0]
+        for name in names
+    ]
+
+
+def _only_recorded(workspace: Workspace, name: str) -> Judge | None:
+    if name in workspace.settings.judges or name in BUILT_IN:
+        return None
+    with snapshot(workspace.lake) as con:
+        rows = versions_of(con, name)
+    return restoring.restored_for_use(rows[0]) if rows and restoring.can_restore(rows[0]) else None
+
+
+def writer(workspace: Workspace, name: str) -> Judge:
+    """A judge that is asked for text, and not for verdicts."""
+    [judge] = configured(workspace, [name])
+    if not isinstance(judge.config, PromptedConfig) or getattr(judge.config, "read", "reply") != "reply":
+        raise InputError(f'"{name}" cannot write text. Name an openai, anthropic or gemini item of judgelake.toml.')
+    return judge
 
 
 def from_configs(workspace: Workspace, configs: Mapping[str, JudgeConfig]) -> list[Judge]:

@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,6 +21,7 @@ from judgelake.calls.dispatch import Dispatcher, OutOfBudget, Shared, Tally
 from judgelake.calls.executor import Assignment, Executor, Launcher
 from judgelake.calls.limits import Budget
 from judgelake.calls.policy import Policy
+from judgelake.calls.saved import SavedCalls, saved_calls
 from judgelake.errors import InputError, JudgelakeError
 from judgelake.judges.config import Site
 from judgelake.judges.judge import Judge
@@ -49,6 +50,11 @@ class Terms:
     max_cost: float | None = None
     # Whether each judge's first call goes alone, and stops the judge if it fails.
     tests_first: bool = True
+    # Whether calls go through the providers' batch APIs, and whether the run waits for the replies.
+    in_batches: bool = False
+    waits: bool = True
+    # In a race, a judge is stopped once it is shown to be behind by more than this share.
+    race_margin: float | None = None
 
 
 @dataclass(frozen=True)
@@ -89,12 +95,21 @@ class Run:
         self._executor: Executor | None = None
         self._dispatchers: dict[str, Dispatcher] = {}
         self._crews: list[Crew] = []
+        self._saved: dict[str, SavedCalls] = {}
+        self._is_in_rounds = False
         # Each judge's calls over the whole run.
         self.tallies: dict[str, Tally] = {}
 
     @property
     def cannot_save(self) -> SavingFailed | None:
         return self._shared.cannot_save
+
+    @property
+    def budget(self) -> Budget:
+        return self._shared.budget
+
+    def next_seq(self) -> int:
+        return next(self._shared.seq)
 
     def register(self, con: Connection, judges: Sequence[Judge], datasets: Sequence[str]) -> None:
         """Record these as the versions run last on the datasets. Each takes over once it has a usable reading."""
@@ -146,11 +161,28 @@ class Run:
         self.prepare(work)
         with self._handling_signals():
             self.background.wait_for(self._dispatch(work))
-        for each in work:
-            notes.say(_summary(each.judge.name, self.tallies[each.judge.name]))
+        for each in () if self._is_in_rounds else work:
+            notes.say(summary(each.judge.name, self.tallies[each.judge.name]))
         if self._shared.deadline is not None:
             notes.say("What arrived is saved. Run the same command to go on.")
             raise KeyboardInterrupt
+
+    @contextmanager
+    def in_rounds(self, title: str, total: int, unit: str) -> Iterator[Callable[[int], object]]:
+        """For many small turns of calls: one progress bar, which the caller advances, and one summary."""
+        self._is_in_rounds = True
+        try:
+            with _progress_bar(title, total, unit) as bar:
+                yield bar.update
+        finally:
+            self._is_in_rounds = False
+            for name, tally in self.tallies.items():
+                notes.say(summary(name, tally))
+
+    def saved_calls(self, judge: Judge) -> SavedCalls:
+        if judge.name not in self._saved:
+            self._saved[judge.name] = self._stack.enter_context(saved_calls(self.lake, judge))
+        return self._saved[judge.name]
 
     def prepare(self, work: Sequence[Work]) -> list[Dispatcher]:
         """All that must be in place before a call. The dispatchers are for use on `background`."""
@@ -193,7 +225,7 @@ class Run:
     def _amend_marker(self, unsettled: list[str]) -> None:
         number = self.number()
         details = {**self._details, "unsettled": unsettled}
-        self.lake.mark(number, self._command, details, next(self._shared.seq))
+        self.lake.mark(number, self._command, details, self.next_seq())
         self._details = details
 
     def _close(self, background: Background) -> None:
@@ -216,7 +248,7 @@ class Run:
     async def _dispatch(self, work: Sequence[Work]) -> None:
         async def one(position: int, each: Work) -> None:
             name = each.judge.name
-            with _progress_bar(name, each.count, position) as bar:
+            with _progress_bar(name, each.count, "call", position, self._is_in_rounds) as bar:
                 await self._dispatchers[name].work_through(each.calls, bar.update)
             self._shared.busy_models -= each.judge.config.IN_PROCESS
 
@@ -243,21 +275,21 @@ class Run:
                 signal.signal(number, handler)
 
 
-def _progress_bar(name: str, calls: int, position: int) -> tqdm:
+def _progress_bar(name: str, total: int, unit: str, position: int = 0, is_hidden: bool = False) -> tqdm:
     live = sys.stderr.isatty()
     return tqdm(
-        total=calls,
+        total=total,
         desc=printable(name),
-        unit="call",
+        unit=unit,
         file=notes.Stderr(),
-        disable=not notes.is_heard(),
+        disable=is_hidden or not notes.is_heard(),
         position=position if live else 0,
         leave=not live,
         mininterval=0.2 if live else 10,
     )
 
 
-def _summary(name: str, tally: Tally) -> str:
+def summary(name: str, tally: Tally) -> str:
     counts = ", ".join(f"{count:,} {status}" for status, count in tally.statuses.most_common() if count)
     spent = f"; {dollars(tally.spent)}" if tally.spent else ""
     unpriced = f", and {counted(tally.unpriced, 'call')} of unknown cost" if tally.spent and tally.unpriced else ""

@@ -11,7 +11,7 @@ import orjson
 
 from judgelake.errors import JudgelakeError
 from judgelake.judges.judge import Judge
-from judgelake.lake import locks
+from judgelake.lake import batches, locks
 from judgelake.lake.current import (
     Connection,
     attach,
@@ -21,7 +21,7 @@ from judgelake.lake.current import (
     standing_calls,
     visible_files,
 )
-from judgelake.lake.schema import CALLS, JUDGES
+from judgelake.lake.schema import BATCHES, CALLS, JUDGES
 from judgelake.lake.store import Lake
 
 
@@ -33,6 +33,10 @@ class SavedReply:
     text: str
     call_id: int | None = None
     served_model: str | None = None
+    cost: float | None = None
+
+
+IN_A_BATCH = SavedReply("error", "the call is in a batch that is still open. `judgelake judge --batch` collects it")
 
 
 @contextmanager
@@ -42,9 +46,11 @@ def saved_calls(lake: Lake, judge: Judge) -> Iterator["SavedCalls"]:
         # It would keep the footer of every file that a long run writes.
         con.execute("set global parquet_metadata_cache = false")
         with locks.reading(lake):
-            attach(con, lake, visible_files(lake, [JUDGES]))
+            attach(con, lake, visible_files(lake, [JUDGES, BATCHES]))
             aliases = con.execute("select judge from history.judges where fingerprint = ?", [judge.fingerprint])
             saved = SavedCalls(lake, con, {judge.name, *(name for (name,) in aliases.fetchall())})
+            waiting = con.execute(f"from ({batches.OPEN_KEYS}) where fingerprint = ?", [judge.fingerprint])
+            saved.in_batches = {key for key, _ in waiting.fetchall()}
         stack.callback(saved.forget)
         yield saved
 
@@ -58,14 +64,17 @@ class SavedCalls:
         self._index: sqlite3.Connection | None = None
         self._indexed: set[str] = set()
         self._in_use = threading.Lock()
+        self.in_batches: set[str] = set()
 
     def find(self, keys: Collection[str]) -> dict[str, SavedReply]:
         with self._in_use, locks.reading(self._lake):
             try:
-                return self._read(self._caught_up(), keys)
+                found = self._read(self._caught_up(), keys)
             except (sqlite3.Error, duckdb.Error) as error:
                 self.forget()
                 raise JudgelakeError(f"cannot look up the saved calls in {self._lake.url}: {error}") from None
+        waiting = (key for key in self.in_batches.intersection(keys) if found.get(key, IN_A_BATCH).outcome == "error")
+        return found | dict.fromkeys(waiting, IN_A_BATCH)
 
     def forget(self) -> None:
         if self._index:
@@ -93,7 +102,9 @@ class SavedCalls:
             return {}
         wanted = f"call_key in (select unnest(from_json({literal(listed)}, '[\"text\"]')))"
         calls = standing_calls(f"{read_files(self._lake, CALLS, files)} where {wanted}")
-        rows = self._con.execute(f"select call_key, outcome, reply, call_id, served_model from {calls}").fetchall()
+        rows = self._con.execute(
+            f"select call_key, outcome, reply, call_id, served_model, cost_usd from {calls}"
+        ).fetchall()
         return {key: SavedReply(*values) for key, *values in rows}
 
 

@@ -9,6 +9,8 @@ import orjson
 
 from judgelake.calls.items import Item, subject_of
 from judgelake.calls.selection import Selection
+from judgelake.judges import extras
+from judgelake.judges.judge import Judge
 from judgelake.judges.protocol import Mode
 from judgelake.lake.current import Connection, scalar, stream, stream_long
 from judgelake.lake.datasets import check_names
@@ -65,6 +67,7 @@ class Subjects:
     def __init__(self, con: Connection, selection: Selection, store: sqlite3.Connection) -> None:
         self._con, self._store = con, store
         self._counts: dict[Mode, int] = {}
+        self._numbers: dict[Mode, dict[str, int]] = {}
         check_names(con, selection.datasets, selection.tasks)
         wanted = {"datasets": list(selection.datasets), "tasks": list(selection.tasks)}
         con.execute(
@@ -108,6 +111,12 @@ class Subjects:
             self._counts[mode] = self._copy_out(mode)
         return self._counts[mode]
 
+    def numbers(self, mode: Mode) -> dict[str, int]:
+        """Each subject's number by its id, for a selection of one dataset."""
+        if mode not in self._numbers:
+            self._numbers[mode] = {self._get(mode, "", n)["subject_id"]: n for n in range(self.count(mode))}
+        return self._numbers[mode]
+
     def item(self, mode: Mode, number: int, samples: Sequence[int] = (0,)) -> Item:
         """They are numbered by prompt, so that a worker meets the same images again while it still has them."""
         listed = self._get(mode, "", number)
@@ -118,6 +127,11 @@ class Subjects:
         hashes = [response["content_hash"] for response in responses]
         known = {"subject_id": listed["subject_id"], "response_ids": ids, "content_hashes": hashes}
         return Item(dataset, subject, listed["place"], samples, **known)
+
+    def check_for(self, judge: Judge) -> None:
+        """Refuse a prompt with a place that no row can fill."""
+        subjects = (self.item(mode, n).subject for mode in judge.modes for n in range(self.count(mode)))
+        extras.check(judge, subjects, extras_of(self._con, self.datasets))
 
     def _copy_out(self, mode: Mode) -> int:
         self._con.execute(f"""

@@ -66,6 +66,19 @@ def add_judging(parser: argparse.ArgumentParser) -> None:
     add_terms(parser)
 
 
+def add_savings(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--race", action="store_true", help="stop paying for judges that have lost")
+    parser.add_argument("--margin", type=points, metavar="POINTS", help="how far behind a loser must be (default 2)")
+    parser.add_argument(
+        "--batch", action="store_true", help="use the provider's batch API: half the price, within a day"
+    )
+    parser.add_argument("--no-wait", action="store_true", help="send the batches and return; the next run collects")
+
+
+def savings(args: argparse.Namespace) -> dict[str, Any]:
+    return given(args, "race", "margin", "batch", "no_wait")
+
+
 def judging(args: argparse.Namespace) -> dict[str, Any]:
     return given(args, "samples", "limit", "max_cost", "executor")
 

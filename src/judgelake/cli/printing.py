@@ -105,9 +105,16 @@ def findings_text(workspace: Workspace, findings: Sequence[Finding]) -> str:
     return "\n".join(map(printable, lines))
 
 
-def estimates_table(estimates: Sequence[Estimate]) -> str:
-    rows = [(e.judge, whole(e.planned), whole(e.missing_calls), dollars(e.cost), e.basis) for e in estimates]
-    return aligned(("judge", "planned", "missing calls", "estimated cost", "basis"), rows)
+def estimates_table(estimates: Sequence[Estimate], can_batch: bool = False) -> str:
+    has_batches = can_batch and any(each.batch_cost for each in estimates)
+    header = ("judge", "planned", "missing calls", "estimated cost", *["with --batch"] * has_batches, "basis")
+    rows = []
+    for each in estimates:
+        halved = [dollars(each.batch_cost) if each.batch_cost else ""] * has_batches
+        rows.append(
+            (each.judge, whole(each.planned), whole(each.missing_calls), dollars(each.cost), *halved, each.basis)
+        )
+    return aligned(header, rows)
 
 
 def probes_table(results: pd.DataFrame) -> str:
@@ -131,10 +138,12 @@ def status_text(status: Status) -> str:
     if not (status.datasets or status.spend):
         return "The lake is empty. Load data with `judgelake ingest FILE`, or try `judgelake demo`."
     spend = [(each.judge, each.calls, dollars(each.cost), each.unpriced_calls) for each in status.spend]
+    batches = [(*each[:3], f"{each.sent_at:%Y-%m-%d %H:%M}", dollars(each.reserved or None)) for each in status.batches]
     total = dollars(status.total_spend) + ("" if status.is_spend_complete else " (incomplete)")
     sections: dict[str, tuple[Sequence[str], Sequence[Sequence[Any]]]] = {
         "Data": (("dataset", "prompts", "pairs", "given labels", "candidates"), status.datasets),
         "Latest run of each judge": (("judge", "state", "calls ended", "planned"), status.progress),
+        "Open batches": (("judge", "batch", "requests", "sent (UTC)", "estimated cost"), batches),
         "Readings": (("dataset", "judge", *STATUSES), [(*r[:2], *r.by_status.values()) for r in status.readings]),
         "Failed calls, retried ones included": (("judge", "cause", "calls", "latest"), status.failures),
         f"Spend: {total}": (("judge", "calls", "spend", "calls without a price"), spend),

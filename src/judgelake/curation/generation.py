@@ -13,8 +13,6 @@ from judgelake.calls.items import Item, sampled
 from judgelake.calls.selection import Selection
 from judgelake.content import Content, Text, content_hash, from_parts, text_content, to_parts
 from judgelake.curation.pools import GRADED_TASK
-from judgelake.errors import InputError
-from judgelake.judges.config import PromptedConfig
 from judgelake.judges.judge import Ask, Judge, display_of
 from judgelake.judges.rubric import PROMPT_VERSION, PROMPTS
 from judgelake.judges.template import Subject
@@ -102,9 +100,7 @@ class Generator:
 def generating(
     workspace: Workspace, name: str, selection: Selection, terms: runs.Terms
 ) -> Iterator[tuple[Generator, list[Problem]]]:
-    [judge] = roster.configured(workspace, [name])
-    if not isinstance(judge.config, PromptedConfig) or getattr(judge.config, "read", "reply") != "reply":
-        raise InputError(f'"{name}" cannot write text. Name an openai, anthropic or gemini item of judgelake.toml.')
+    judge = roster.writer(workspace, name)
     with runs.started(workspace, [judge], "generate", terms) as run:
         with snapshot(run.lake) as con:
             dataset = the_dataset(con, next(iter(selection.datasets), None))

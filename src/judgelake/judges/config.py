@@ -99,6 +99,15 @@ class JudgeConfig(Strict):
     def needs_own_process(self) -> bool:
         return self.IN_PROCESS
 
+    @property
+    def has_batches(self) -> bool:
+        return False
+
+    @property
+    def saves_probabilities(self) -> bool:
+        """Whether a saved reply holds its tokens' probabilities, from which the verdict is then read."""
+        return False
+
     def price(self) -> Price | None:
         """None where it is unknown."""
         if self.price_per_call is None:
@@ -134,7 +143,7 @@ class PromptedConfig(JudgeConfig):
     examples_from: str | None = None
 
     def default_preset(self) -> str:
-        return self.mode
+        return "pass-fail" if self.criterion else self.mode
 
     def rubric(self, folder: Path, prompt_version: int) -> Rubric:
         if self.criteria:
@@ -142,8 +151,7 @@ class PromptedConfig(JudgeConfig):
                 raise InputError('a judge takes "preset" or "criteria", not both. Remove one.')
             source, found = folder / "judgelake.toml", Rubric(mode=self.mode, criteria=self.criteria)
         else:
-            usual = "pass-fail" if self.criterion else self.default_preset()
-            source = rubric.rubric_file(self.preset or usual, folder, prompt_version)
+            source = rubric.rubric_file(self.preset or self.default_preset(), folder, prompt_version)
             found = rubric.load_rubric(source)
             if "mode" in self.model_fields_set and self.mode != found.mode:
                 raise InputError(f'the preset "{self.preset}" is {found.mode}. Remove "mode" from the judge.')

@@ -10,7 +10,7 @@ import orjson
 
 from judgelake.content import Content, identity, text_content
 from judgelake.errors import InputError
-from judgelake.judges import template
+from judgelake.judges import one_word, template
 from judgelake.judges.config import JudgeConfig
 from judgelake.judges.examples import Example, preamble
 from judgelake.judges.protocol import Mode
@@ -18,8 +18,9 @@ from judgelake.judges.rubric import PROMPT_VERSION, Question, Rubric, full_text
 from judgelake.judges.structured import reply_schema
 from judgelake.judges.template import Subject
 from judgelake.material.steps import split_steps
+from judgelake.replies import probabilities
 from judgelake.replies.dimensions import read_pair
-from judgelake.replies.reading import Context, Reading
+from judgelake.replies.reading import OVERALL, Context, Reading
 from judgelake.replies.scores import Expected, read_scores, unusable_scores
 from judgelake.replies.verdicts import read_choice
 from judgelake.system.hashing import canonical, digest
@@ -175,6 +176,9 @@ class Judge:
         question = self.question(ask.criterion, task)
         pattern = self.config.pattern or question.pattern
         context = self._context(question, display)
+        if self.config.saves_probabilities and outcome == "ok":
+            name = ask.criterion if question.mode == "pointwise" else OVERALL
+            return [replace(probabilities.read(reply or "", one_word.answers_to(question), name), step=ask.step)]
         if question.mode == "pointwise":
             expected = Expected(ask.criterion, question.scale, question.outputs, pattern, ask.count, context)
             if outcome == "ok":

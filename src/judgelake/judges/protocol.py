@@ -71,7 +71,7 @@ class Reply:
 # Waiting cures these.
 TEMPORARY = frozenset({"rate_limit", "server", "timeout", "connection"})
 # Nothing but the user cures these, and every other call would fail alike.
-FATAL = frozenset({"credentials", "quota", "not_found", "parameter"})
+FATAL = frozenset({"credentials", "quota", "not_found", "parameter", "probabilities"})
 # These are about one input, and say nothing of the next.
 OF_ONE_INPUT = frozenset({"too_large", "reply_too_large", "image"})
 

@@ -156,6 +156,7 @@ CALLS = Table(
         "is_list_price": FLAG,
         # False for a call that never reached a model, and so is known to be free.
         "may_be_billed": FLAG,
+        "is_batch": FLAG,
     },
 )
 JUDGMENTS = Table(
@@ -219,6 +220,27 @@ DRIFT_READINGS = Table(
     {"dataset": TEXT, **_JUDGE, "baseline": INT, "reading": INT, "item_id": TEXT},
     {"verdict": TEXT, "score": FLOAT, "shown": TEXT, "served_model": TEXT, "read_at": pa.timestamp("us")},
 )
+# A judge that a race stopped. That stands until it has attempted more than `subjects` pairs or responses.
+STOPS = Table(
+    "stops",
+    {"dataset": TEXT, **_JUDGE},
+    {
+        **dict.fromkeys(("stopped_after", "prompts", "subjects", "calls_saved"), BIGINT),
+        **dict.fromkeys(("margin", "saved_usd"), FLOAT),
+    },
+)
+# `state` is `intent` until the provider's id is known, then `open`, and at last `closed`.
+# The lists have an entry for each request.
+BATCHES = Table(
+    "batches",
+    {"token": TEXT},
+    {
+        **dict.fromkeys(("state", "batch_id", "judge", "judge_version", "fingerprint"), TEXT),
+        "created_at": FLOAT,
+        "reserved_usd": FLOAT,
+        **dict.fromkeys(("call_keys", "datasets", "modes", "conversions"), NAMES),
+    },
+)
 
 # Files are listed in this order, the reverse of the order they are written in, so that a snapshot
 # taken during a run holds the call behind each of its readings.
@@ -226,6 +248,8 @@ TABLES = {
     table.name: table
     for table in (
         RUNS,
+        BATCHES,
+        STOPS,
         DRIFT_READINGS,
         PROBES,
         DRAWS,

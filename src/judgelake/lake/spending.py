@@ -9,14 +9,17 @@ from judgelake.lake.current import Connection, literal
 # Followed by a judge's fingerprint, this names a saved setting.
 PRICE = "price."
 _SHAPE = {**dict.fromkeys(("per_call", "input", "output", "cache_read", "cache_write"), "double"), "is_listed": "bool"}
-_PRICED_CALLS = """
+# What a call in a provider's batch costs, as a share of its usual price.
+BATCH_RATE = 0.5
+_RATE = f"if(is_batch, {BATCH_RATE}, 1)"
+_PRICED_CALLS = f"""
     create or replace view lake.priced_calls as
     select calls.* exclude (cost_usd, may_be_billed),
         coalesce(may_be_billed, outcome not in ('error', 'unsupported') or cause = 'timeout', false) as may_be_billed,
         case
             when calls.may_be_billed is false then if(outcome in ('error', 'unsupported'), null, 0)
             when outcome in ('error', 'unsupported') and input_tokens is null then calls.cost_usd
-            when price.per_call is not null then price.per_call
+            when price.per_call is not null then price.per_call * {_RATE}
             when price.input is null then if(input_tokens = 0 and outcome = 'ok', null, calls.cost_usd)
             -- A list has tiers and dates, which the cost worked out at the time took into account.
             when price.is_listed and is_list_price is not false and calls.cost_usd > 0 then calls.cost_usd
@@ -26,7 +29,7 @@ _PRICED_CALLS = """
                 + coalesce(cache_read_tokens, 0) * price.cache_read
                 + coalesce(cache_write_tokens, 0) * price.cache_write
                 + output_tokens * price.output
-            ) / 1e6
+            ) / 1e6 * {_RATE}
         end as cost_usd
     from lake.calls left join lake.prices using (judge, judge_version)"""
 # A run lists the judges that it pays for as it starts, and takes them off the list once all their calls are saved.

@@ -59,7 +59,7 @@ def _described(name: str, settings: dict[str, Any], declared: list[dict[str, Any
 
 
 def _question(name: str, described: list[dict[str, Any]], rated: dict[str, Any] | None) -> Question:
-    """On the scale of the labels so far, or else the judges'. An overall mark is pass or fail unless labels say otherwise."""
+    """On the scale of the labels so far, or else the judges'. Without labels, an overall mark is pass or fail."""
     texts = {each["text"] for each in described} - {""}
     scales = {
         (each.get("low"), each.get("high")) for each in ([rated] if rated else [] if name == OVERALL else described)

@@ -45,10 +45,12 @@ _ITEMS = f"""
     )
     from of_pairs
     union all
-    select '{REASONING}', null, response_id, prompt_id, [response_id], hashes, false, correct is not false, false, changed
+    select '{REASONING}', null, response_id, prompt_id, [response_id], hashes,
+        false, correct is not false, false, changed
     from singles where is_reasoning
     union all
-    select '{PASS_FAIL}', null, response_id, prompt_id, [response_id], hashes, is_drawn, true, correct is not null, changed
+    select '{PASS_FAIL}', null, response_id, prompt_id, [response_id], hashes,
+        is_drawn, true, correct is not null, changed
     from singles
     where is_drawn or $grades_only or (role = 'candidate' and not is_reasoning and not exists (from pairs))
     order by pair_id, response_id, kind"""
@@ -105,7 +107,7 @@ class Said:
 
 @dataclass
 class Record:
-    """One rater's ratings by subject and criterion, and their skips and flags with the run of each. The oldest first."""
+    """One rater's ratings by subject and criterion, and their skips and flags with each one's run. Oldest first."""
 
     said: dict[Subject, dict[str, Said]] = field(default_factory=dict)
     passed: dict[Subject, tuple[str, int]] = field(default_factory=dict)

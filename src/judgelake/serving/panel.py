@@ -12,7 +12,6 @@ from judgelake.calls import run as runs
 from judgelake.calls.asking import Opinion
 from judgelake.calls.desk import Desk
 from judgelake.calls.items import ORDERS, Item
-from judgelake.calls.saved import saved_calls
 from judgelake.content import identity
 from judgelake.errors import JudgelakeError
 from judgelake.judges import extras, scoring
@@ -22,7 +21,7 @@ from judgelake.lake.current import snapshot
 from judgelake.serving.bench import Given, Grades, Profile
 from judgelake.serving.loading import Lineup
 from judgelake.serving.recording import Recorder
-from judgelake.serving.strategy import Votes
+from judgelake.serving.strategy import Scored, Votes, side_of
 from judgelake.serving.vigil import Vigil
 from judgelake.system.hashing import coin
 from judgelake.wording.notes import warn
@@ -62,8 +61,7 @@ class Panel:
         if self._recorder:
             stack.callback(self._recorder.close)
         self.background = self._run.background
-        saved = {name: stack.enter_context(saved_calls(workspace.lake, judge)) for name, judge in judges.items()}
-        self._desks = {name: Desk(self._run, judge, saved[name]) for name, judge in judges.items()}
+        self._desks = {name: Desk(self._run, judge, self._run.saved_calls(judge)) for name, judge in judges.items()}
         self._vigils = {name: Vigil(judge.config) for name, judge in judges.items()}
         for vigil in self._vigils.values():
             stack.callback(vigil.close)
@@ -189,9 +187,7 @@ def _mean(scores: Sequence[float | None]) -> float | None:
 
 
 def _higher(a: float | None, b: float | None) -> Verdict | None:
-    if a is None or b is None:
-        return None
-    return Verdict("A" if a > b else "B" if b > a else "tie")
+    return None if a is None or b is None else Scored(side_of(a - b), gap=a - b)
 
 
 def _vote(opinion: Opinion) -> Verdict | None:

@@ -51,6 +51,11 @@ def paired_test(
     return Test(error, steady(low, 10), steady(high, 10), steady(np.where(value == 0, 1, p_value)))
 
 
+def one_sided_low(test: Test, value: Array) -> Array:
+    """The gap less 1.645 standard errors."""
+    return steady(value - special.ndtri(1 - LEVEL) * test.standard_error, 10)
+
+
 def sign_test(wins: Array, losses: Array) -> Array:
     return np.asarray(
         np.minimum(1, 2 * special.bdtr(np.minimum(wins, losses), np.nan_to_num(wins + losses).astype(int), 0.5))

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from judgelake.lake import saved_settings, spending
+from judgelake.lake import saved_settings, spending, stops
 from judgelake.lake.current import (
     Connection,
     Files,
@@ -18,7 +18,7 @@ from judgelake.lake.current import (
     visible_files,
 )
 from judgelake.lake.holdout import is_held_out
-from judgelake.lake.schema import CALLS, JUDGMENTS, MATCHES, TABLES
+from judgelake.lake.schema import CALLS, JUDGMENTS, MATCHES, STOPS, TABLES
 from judgelake.settings import Settings
 from judgelake.warehouse import builds, needs, reuse
 from judgelake.warehouse.freshness import lake_state
@@ -82,6 +82,7 @@ class Inputs:
             "settings_or_defaults": f"from (values {values}) as settings(name, value)",
             "split_prompts": f"select *, {is_held_out(self.saved)} as is_held_out from lake.prompts",
             "generator_arrivals": "select dataset, generator, min(run) as run from history.responses group by all",
+            "standing_stops": stops.STANDING if self.files[STOPS.name] else "from lake.stops",
             "all_dataset_judges": f"select {earlier} from lake.dataset_judges {kept_judges}",
         }
         for name, query in views.items():

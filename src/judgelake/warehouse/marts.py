@@ -19,6 +19,8 @@ _SCOPE_NAMES = {
     "held_out": "Held-out prompts",
     "working": "All but the held-out prompts",
 }
+# Every query for items to show has this condition, so that nobody reads a held-out prompt while editing a judge.
+IN_SIGHT = "prompt_id not in (select prompt_id from fct_prompts where dataset = $dataset and is_held_out)"
 BASIS_MEANINGS = {
     "decisive": "Pairs labelled tie are left out. A judge that says tie earns half, and an unusable reply nothing.",
     "strict": "A judge's tie is right only on a pair labelled tie, and an unusable reply is wrong.",
@@ -70,6 +72,10 @@ class Marts:
     @cached_property
     def findings(self) -> list[Finding] | None:
         return findings_of(self.warehouse, self.dataset)
+
+    @cached_property
+    def has_held_out(self) -> bool:
+        return len(self.sql("select 1 from fct_prompts where dataset = $dataset and is_held_out limit 1")) > 0
 
     @cached_property
     def decisions(self) -> pd.DataFrame:

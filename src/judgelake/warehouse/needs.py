@@ -8,7 +8,7 @@ from typing import Any
 
 from judgelake.lake.current import Connection
 
-_TABLES = ("scores", "matches", "human_ratings", "draws", "flags", "probes", "drift_readings")
+_TABLES = ("scores", "matches", "human_ratings", "draws", "flags", "probes", "drift_readings", "stops")
 NEEDS = {
     **{name: f"from history.{name}" for name in _TABLES},
     "generators": "from history.responses where generator is not null",

@@ -25,6 +25,17 @@ def register(commands: Commands) -> None:
     _add_calling(parser, "items in a new baseline")
     parser.add_argument("--reset", action="store_true", help="accept the judge as it is now, in a new baseline")
 
+    parser = commands.add("improve", improve, "search for better instructions, and keep them if they prove better")
+    parser.add_argument("--judge", required=True, metavar="NAME", help="the judge to improve")
+    parser.add_argument("--editor", required=True, metavar="NAME", help="a chat model from judgelake.toml")
+    flags.add_dataset(parser)
+    flags.add_tasks(parser)
+    parser.add_argument("--criterion", metavar="NAME", help="needed if the judge has several")
+    parser.add_argument("--edits", type=flags.positive, default=20, metavar="N", help="the most to try (default 20)")
+    flags.add_terms(parser)
+    flags.add_dry_run(parser)
+    flags.add_output(parser)
+
     parser = commands.add("diff", diff, "show what one judge or version fixed and broke against another")
     parser.add_argument("before", metavar="A", help="NAME, NAME@VERSION or NAME@previous")
     parser.add_argument("after", metavar="B")
@@ -94,6 +105,20 @@ def drift(workspace: Workspace, args: Namespace) -> int:
     if found.failure:
         raise found.failure
     return int(found.has_drifted)
+
+
+def improve(workspace: Workspace, args: Namespace) -> None:
+    from judgelake.cli.printing import estimates_table
+
+    choices = flags.given(args, "dataset", "task", "criterion", "edits", "dry_run", "max_cost", "executor")
+    found = api.improve(args.judge, args.editor, workspace, **choices)
+    if args.output == "json":
+        print(json.dumps(found.to_dict(), indent=2))
+    elif args.dry_run:
+        print(estimates_table(found.estimates))
+        say("That is the most that the search could need. It stops earlier at --max-cost, keeping enough for its test.")
+    else:
+        print(found)
 
 
 def diff(workspace: Workspace, args: Namespace) -> None:

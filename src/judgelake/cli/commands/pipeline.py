@@ -20,6 +20,7 @@ def register(commands: Commands) -> None:
 
     parser = commands.add("run", run, "ingest, judge, build, check, and print the answer")
     flags.add_judging(parser)
+    flags.add_savings(parser)
     ingest_flags.add_arguments(parser)
 
     parser = commands.add("ingest", ingest, "load pairs, candidates, verdicts, scores, ratings or a benchmark")
@@ -28,6 +29,7 @@ def register(commands: Commands) -> None:
 
     parser = commands.add("judge", judge, "make the missing calls")
     flags.add_judging(parser)
+    flags.add_savings(parser)
     parser.add_argument("--dataset", action="append", metavar="NAME", help="only this dataset; repeatable")
     flags.add_tasks(parser)
     flags.add_dry_run(parser)
@@ -46,9 +48,9 @@ def judge(workspace: Workspace, args: Namespace) -> None:
         from judgelake.cli.printing import estimates_table
 
         choices = flags.given(args, "dataset", "task", "samples", "limit")
-        print(estimates_table(api.dry_run(args.judge, workspace, **choices)))
+        print(estimates_table(api.dry_run(args.judge, workspace, **choices), can_batch=True))
     else:
-        api.judge(args.judge, workspace, args.dataset, task=args.task, **flags.judging(args))
+        api.judge(args.judge, workspace, args.dataset, task=args.task, **flags.judging(args), **flags.savings(args))
 
 
 def build(workspace: Workspace, args: Namespace) -> None:
@@ -64,7 +66,9 @@ def check(workspace: Workspace, args: Namespace) -> int:
 
 
 def run(workspace: Workspace, args: Namespace) -> int:
-    result = api.evaluate(args.paths, args.judge, workspace, **flags.judging(args), **ingest_flags.options_of(args))
+    result = api.evaluate(
+        args.paths, args.judge, workspace, **flags.judging(args), **flags.savings(args), **ingest_flags.options_of(args)
+    )
     code = _print_result(workspace, result)
     if result.failure:
         raise result.failure

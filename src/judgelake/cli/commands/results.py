@@ -94,9 +94,8 @@ def answer(workspace: Workspace, args: Namespace) -> None:
 
 
 def report(workspace: Workspace, args: Namespace) -> None:
-    say(
-        f"Wrote {api.report(args.file, workspace, **flags.given(args, 'dataset', 'scope', 'basis', 'margin', 'criterion'))}."
-    )
+    choices = flags.given(args, "dataset", "scope", "basis", "margin", "criterion")
+    say(f"Wrote {api.report(args.file, workspace, **choices)}.")
 
 
 def gate(workspace: Workspace, args: Namespace) -> int:

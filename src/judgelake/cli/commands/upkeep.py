@@ -23,6 +23,7 @@ def register(commands: Commands) -> None:
     parser.add_argument("--dataset", metavar="NAME", help="alone, the whole dataset")
     for flag, metavar in (("--judge", "NAME"), ("--pair", "ID"), ("--response", "ID"), ("--rater", "NAME")):
         parser.add_argument(flag, action="append", default=[], metavar=metavar, help="repeatable")
+    parser.add_argument("--batch", metavar="ID", help="give up an open batch that cannot be collected")
 
     parser = commands.add("prompts", prompts, "list the presets, or copy one out to edit")
     parser.add_argument("preset", nargs="?", metavar="PRESET")
@@ -50,7 +51,7 @@ def reparse(workspace: Workspace, args: Namespace) -> None:
 
 
 def retract(workspace: Workspace, args: Namespace) -> None:
-    counts = api.retract(workspace, **flags.given(args, "dataset", "judge", "pair", "response", "rater"))
+    counts = api.retract(workspace, **flags.given(args, "dataset", "judge", "pair", "response", "rater", "batch"))
     say(f"Retracted rows: {', '.join(f'{count:,} in {table}' for table, count in counts.items())}.")
 
 

@@ -15,14 +15,13 @@ from judgelake.judges.local.model import ImageCache, LocalConfig, Model, context
 from judgelake.judges.protocol import CallFailed, Reply, Request, Verdict
 from judgelake.judges.replying import verdict_text
 from judgelake.judges.rubric import Rubric, full_text
+from judgelake.replies import probabilities
 
 # These models encode an image without looking at the text, into a fixed number of tokens.
 _CACHEABLE = ("idefics3", "smolvlm")
 _ANSWERS = {"pairwise": (("A",), ("B",)), "pointwise": (("Yes", "yes"), ("No", "no"))}
 _ASKS_FOR_A_WORD = re.compile(r"""\bA["']? or ["']?B\b|\byes["']? or ["']?no\b""", re.IGNORECASE)
 _ASKS_FOR_MORE = re.compile(r"explain|reasoning|json|bracket|\[\[|step by step", re.IGNORECASE)
-# Below this, the model was about to say something else, and the odds between the two answers are noise.
-_LEAST_PROBABILITY = 0.02
 
 
 class Config(LocalConfig, PromptedConfig):
@@ -37,7 +36,9 @@ class Config(LocalConfig, PromptedConfig):
     batch_size: int = Field(4, ge=1)
 
     def default_preset(self) -> str:
-        return self.mode if self.read == "reply" else {"pairwise": "letter", "pointwise": "vqascore"}[self.mode]
+        if self.read == "reply" or self.criterion:
+            return super().default_preset()
+        return {"pairwise": "letter", "pointwise": "vqascore"}[self.mode]
 
     def rubric(self, folder: Path, prompt_version: int) -> Rubric:
         found = super().rubric(folder, prompt_version)
@@ -143,13 +144,13 @@ class VisionLanguage:
     def _from_probabilities(self, request: Request, logits: Any) -> Reply:
         log_probabilities = logits.double().log_softmax(dim=-1)
         first, second = (log_probabilities[self._token_ids(words)].logsumexp(0) for words in _ANSWERS[request.mode])
-        if (held := float(first.exp() + second.exp())) < _LEAST_PROBABILITY:
+        if (held := float(first.exp() + second.exp())) < probabilities.LEAST_HELD:
             text = f"The two answers hold only {held:.1%} of the probability."
         elif request.mode == "pointwise":
             text = json.dumps({"score": float(first.exp())})
         else:
-            share = float((first - second).sigmoid())
-            text = verdict_text(Verdict("A" if share > 0.5 else "B" if share < 0.5 else "tie", max(share, 1 - share)))
+            found: Any = probabilities.verdict(float(first.exp()), float(second.exp()))
+            text = verdict_text(Verdict(found.value, found.confidence))
         return Reply(text, served_model=self._model.served_name)
 
     def _token_ids(self, words: Sequence[str]) -> list[int]:

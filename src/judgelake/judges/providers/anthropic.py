@@ -3,6 +3,8 @@
 import asyncio
 import base64
 import re
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from pydantic import Field
@@ -11,9 +13,11 @@ from judgelake.content import Text
 from judgelake.errors import InputError, require_extra
 from judgelake.judges.config import PromptedConfig, Site
 from judgelake.judges.protocol import Backend, CallFailed, Reply, Request
-from judgelake.judges.providers.config import ProviderConfig, conversions
+from judgelake.judges.providers.anthropic_batches import AnthropicBatches
+from judgelake.judges.providers.batches import BatchedConfig, Batches
+from judgelake.judges.providers.config import conversions
 from judgelake.judges.providers.failures import disconnected, error_object, failure, malformed, timed_out, within_limit
-from judgelake.judges.providers.http import decoded
+from judgelake.judges.providers.http import Client, decoded
 from judgelake.judges.providers.usage import count, unless_blank, with_usage
 
 _OUTCOMES = {
@@ -27,8 +31,8 @@ _SPENT = re.compile(r"usage limits?|spend(?:ing)? limit|credit balance", re.IGNO
 _FILTERED = re.compile(r"content filter", re.IGNORECASE)
 
 
-class Config(ProviderConfig, PromptedConfig):
-    NOT_IN_FINGERPRINT = ProviderConfig.NOT_IN_FINGERPRINT | PromptedConfig.NOT_IN_FINGERPRINT
+class Config(BatchedConfig, PromptedConfig):
+    NOT_IN_FINGERPRINT = BatchedConfig.NOT_IN_FINGERPRINT | PromptedConfig.NOT_IN_FINGERPRINT
     OWN_URL = "https://api.anthropic.com"
     OWN_KEY_ENV = "ANTHROPIC_API_KEY"
     PRICE_PROVIDER: ClassVar[str | None] = "anthropic"
@@ -49,6 +53,43 @@ class Config(ProviderConfig, PromptedConfig):
     def open(self, site: Site) -> Backend:
         return Messages(self, site)
 
+    def headers(self, key: str | None) -> dict[str, str]:
+        return {"x-api-key": key or "unused", "anthropic-version": "2023-06-01"}
+
+    def batches(self, site: Site) -> Batches:
+        return AnthropicBatches(self.url, Client(self, site), _reply, _failure)
+
+    def body(self, request: Request) -> tuple[dict[str, Any], tuple[str, ...]]:
+        images = len(request.prompt.images)
+        room = self.max_request_bytes * 0.95 - len(request.prompt.text.encode())
+        encoded_limit = min(self.max_image_bytes, room / max(images, 1))
+        fits = sum(len(image.data) for image in request.prompt.images) * 4 / 3 <= room
+        prepared = self.prepared_images(
+            request.prompt,
+            max_side=2000 if images > 20 else 8000,
+            max_bytes=int((self.max_image_bytes if fits else encoded_limit) * 3 / 4),
+        )
+        sources = (
+            {"type": "base64", "media_type": image.media_type, "data": base64.b64encode(image.data).decode()}
+            for image in prepared
+        )
+        content: list[Any] = [
+            {"type": "text", "text": part.text}
+            if isinstance(part, Text)
+            else {"type": "image", "source": next(sources)}
+            for part in request.prompt
+        ]
+        extra = dict(self.extra_body)
+        output = {"format": {"type": "json_schema", "schema": request.schema}} if request.schema else {}
+        optional = {
+            "thinking": self.thinking,
+            "stop_sequences": self.stop,
+            "system": self.system,
+            "output_config": {**(extra.pop("output_config", None) or {}), **output},
+        }
+        body = {"model": self.model, "max_tokens": self.max_tokens, "messages": [{"role": "user", "content": content}]}
+        return body | {name: value for name, value in optional.items() if value} | extra, conversions(prepared)
+
 
 class Messages:
     def __init__(self, config: Config, site: Site) -> None:
@@ -61,59 +102,24 @@ class Messages:
         )
 
     async def call(self, request: Request) -> Reply:
-        config, images = self._config, len(request.prompt.images)
-        room = config.max_request_bytes * 0.95 - len(request.prompt.text.encode())
-        encoded_limit = min(config.max_image_bytes, room / max(images, 1))
-        fits = sum(len(image.data) for image in request.prompt.images) * 4 / 3 <= room
-        prepared = config.prepared_images(
-            request.prompt,
-            max_side=2000 if images > 20 else 8000,
-            max_bytes=int((config.max_image_bytes if fits else encoded_limit) * 3 / 4),
-        )
-        sources = (
-            {"type": "base64", "media_type": image.media_type, "data": base64.b64encode(image.data).decode()}
-            for image in prepared
-        )
-        content: list[Any] = [
-            {"type": "text", "text": part.text}
-            if isinstance(part, Text)
-            else {"type": "image", "source": next(sources)}
-            for part in request.prompt
-        ]
-        # The SDK would let either of the two replace the other.
-        extra = dict(config.extra_body)
-        output = {"format": {"type": "json_schema", "schema": request.schema}} if request.schema else {}
-        optional: dict[str, Any] = {
-            "thinking": config.thinking,
-            "stop_sequences": config.stop,
-            "system": config.system,
-            "output_config": {**(extra.pop("output_config", None) or {}), **output},
-            "extra_body": extra,
-        }
-        message = await self._send(content, {name: value for name, value in optional.items() if value})
-        try:
-            return _reply(message, conversions(prepared))
-        except (LookupError, TypeError, AttributeError):
-            raise malformed("server", f"the reply is not a message: {message}") from None
+        body, converted = self._config.body(request)
+        return replace(_reply(await self._send(body)), conversions=converted)
 
-    async def _send(self, content: list[Any], optional: dict[str, Any]) -> Any:
+    async def _send(self, body: dict[str, Any]) -> Any:
         import anthropic
         import httpx2
 
-        config = self._config
+        config, required = self._config, {name: body.pop(name) for name in ("model", "max_tokens", "messages")}
         try:
             async with (
                 asyncio.timeout(config.timeout),
-                self._client.messages.with_streaming_response.create(
-                    model=config.model,
-                    max_tokens=config.max_tokens,
-                    messages=[{"role": "user", "content": content}],
-                    **optional,
-                ) as response,
+                self._client.messages.with_streaming_response.create(**required, extra_body=body) as response,
             ):
                 return decoded(await within_limit(response.iter_bytes()))
         except anthropic.APIStatusError as error:
-            raise _failure(error) from None
+            raise _failure(
+                error.status_code, error.body or error.message, error.response.headers, error.error_code
+            ) from None
         except (TimeoutError, anthropic.APITimeoutError, httpx2.TimeoutException):
             raise timed_out(config.timeout) from None
         except (anthropic.APIConnectionError, httpx2.RequestError) as error:
@@ -124,7 +130,14 @@ class Messages:
         await self._client.close()
 
 
-def _reply(message: dict[str, Any], converted: tuple[str, ...]) -> Reply:
+def _reply(message: Any) -> Reply:
+    try:
+        return _read(message)
+    except (LookupError, TypeError, AttributeError):
+        raise malformed("server", f"the reply is not a message: {message}") from None
+
+
+def _read(message: dict[str, Any]) -> Reply:
     def joined(kind: str) -> str:
         return "".join(block[kind] for block in message["content"] if block["type"] == kind)
 
@@ -134,7 +147,6 @@ def _reply(message: dict[str, Any], converted: tuple[str, ...]) -> Reply:
         _OUTCOMES.get(stop or "", "ok"),
         thinking=joined("thinking") or None,
         served_model=message.get("model"),
-        conversions=converted,
     )
     # Its input count leaves out what was read from the cache, or written to it.
     fresh, read, written = (count(usage.get(f"{name}input_tokens")) for name in ("", "cache_read_", "cache_creation_"))
@@ -142,13 +154,13 @@ def _reply(message: dict[str, Any], converted: tuple[str, ...]) -> Reply:
     return unless_blank(with_usage(reply, given, usage.get("output_tokens"), read, written), has_ended=bool(stop))
 
 
-def _failure(error: Any) -> CallFailed:
-    problem = error_object(error.body)
-    message = problem.get("message") or error.message
-    code, is_rejected = error.error_code or problem.get("error_code"), error.status_code == 400
+def _failure(status: int, body: Any, headers: Mapping[str, str] | None = None, code: Any = None) -> CallFailed:
+    problem = error_object(body)
+    message = problem.get("message") or body
+    code, is_rejected = code or problem.get("error_code"), status == 400
     cause = None
     if str(code).endswith("spend_limit_reached") or (is_rejected and _SPENT.search(str(message))):
         cause = "quota"
     elif is_rejected and _FILTERED.search(str(message)):
         cause = "refused"
-    return failure(error.status_code, message, error.response.headers, cause)
+    return failure(status, message, headers or {}, cause)

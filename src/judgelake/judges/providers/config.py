@@ -22,6 +22,7 @@ _CURES = {
     "request": "Check the model and its parameters in judgelake.toml.",
     "connection": 'Check that the server is up, and "base_url" in judgelake.toml.',
     "timeout": 'Check the server, or raise "timeout" in judgelake.toml.',
+    "probabilities": 'Choose a model that gives them, or remove "read" in judgelake.toml.',
     "rate_limit": 'Lower "concurrency" or "requests_per_minute", or try later.',
 }
 _STANDARD_TIERS = (None, "auto", "default", "standard", "standard_only")
@@ -94,6 +95,9 @@ class ProviderConfig(JudgeConfig):
         if self.key_variable and not key:
             raise InputError(f"the variable {self.key_variable} is not set. Export your API key in it.")
         return key
+
+    def headers(self, key: str | None) -> dict[str, str]:
+        return {"Authorization": f"Bearer {key}"} if key else {}
 
     def cure(self, cause: str) -> str:
         key = self.key_variable or 'a variable, and name it in "api_key_env"'

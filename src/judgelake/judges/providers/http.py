@@ -2,9 +2,10 @@
 
 import json
 import urllib.request
-from contextlib import suppress
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, suppress
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 from urllib.parse import urlsplit
 
 import orjson
@@ -16,6 +17,9 @@ from judgelake.judges.protocol import CallFailed
 from judgelake.judges.providers.config import ProviderConfig
 from judgelake.judges.providers.failures import disconnected, error_object, failure, malformed, timed_out, within_limit
 from judgelake.material.images import Prepared
+
+if TYPE_CHECKING:
+    import aiohttp
 
 _BY_CODE = {
     **dict.fromkeys(
@@ -49,12 +53,7 @@ _BY_NAME = {
 
 class Client:
     def __init__(self, config: ProviderConfig, site: Site) -> None:
-        import aiohttp
-
-        self._headers = {"Content-Type": "application/json"}
-        if key := config.required_key(site):
-            self._headers["Authorization"] = f"Bearer {key}"
-        self._timeout = aiohttp.ClientTimeout(total=config.timeout)
+        self._headers, self._timeout = config.headers(config.required_key(site)), config.timeout
         self._session: aiohttp.ClientSession | None = None
         # Looked up once: aiohttp's own `trust_env` does it in a thread on every call.
         address = urlsplit(config.url)
@@ -64,38 +63,58 @@ class Client:
     async def post(self, url: str, body: dict[str, Any]) -> dict[str, Any]:
         import aiohttp
 
-        if self._session is None:
-            self._session = aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0), timeout=self._timeout)
-        payload = aiohttp.BytesPayload(orjson.dumps(body), content_type="application/json")
+        return await self.json("POST", url, aiohttp.BytesPayload(orjson.dumps(body), content_type="application/json"))
+
+    async def json(self, method: str, url: str, data: Any = None, is_long: bool = False) -> dict[str, Any]:
+        async with self._exchange(method, url, data, is_long) as response:
+            raw = await within_limit(response.content.iter_any())
+        return result_of(response.status, decoded(raw), response.headers)
+
+    async def download(self, url: str, file: BinaryIO) -> None:
+        async with self._exchange("GET", url, None, is_long=True) as response:
+            if response.status != 200:
+                result_of(response.status, decoded(await within_limit(response.content.iter_any())), response.headers)
+            async for chunk in response.content.iter_any():
+                file.write(chunk)
+
+    @asynccontextmanager
+    async def _exchange(self, method: str, url: str, data: Any, is_long: bool) -> AsyncIterator[Any]:
+        """A long one moves a batch's file, which may take many times as long as a reply."""
+        import aiohttp
+
+        self._session = self._session or aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0))
+        timeout = aiohttp.ClientTimeout(total=self._timeout * (12 if is_long else 1))
         try:
             # The key goes with each request: aiohttp copies a session's headers to the proxy, in clear text.
-            async with self._session.post(
-                url, data=payload, headers=self._headers, allow_redirects=False, proxy=self._proxy
+            async with self._session.request(
+                method, url, data=data, headers=self._headers, allow_redirects=False, proxy=self._proxy, timeout=timeout
             ) as response:
-                raw = await within_limit(response.content.iter_any())
+                yield response
         except TimeoutError:
-            raise timed_out(self._timeout.total or 0) from None
+            raise timed_out(timeout.total or 0) from None
         except aiohttp.ClientError as error:
             raise lost_connection(error) from None
-        parsed = decoded(raw)
-        if response.status == 200 and isinstance(parsed, dict) and not parsed.get("error"):
-            return parsed
-        problem = error_object(parsed)
-        cause = _cause_of(problem)
-        message = str(problem.get("message") or parsed)
-        if problem.get("param"):
-            message += f' (parameter "{problem["param"]}")'
-        if response.status == 200 and not isinstance(problem.get("code"), int) and not cause:
-            raise malformed("server", f"the reply is not a result: {message}")
-        if response.status == 200:
-            # Gateways pass an upstream failure on inside a 200.
-            status = problem["code"] if isinstance(problem.get("code"), int) else 502
-            raise failure(status, f"the reply is not a result: {message}", response.headers, cause)
-        raise failure(response.status, message, response.headers, cause)
 
     async def close(self) -> None:
         if self._session:
             await self._session.close()
+
+
+def result_of(status: int, parsed: Any, headers: Mapping[str, str]) -> dict[str, Any]:
+    if status == 200 and isinstance(parsed, dict) and not parsed.get("error"):
+        return parsed
+    problem = error_object(parsed)
+    cause = _cause_of(problem)
+    message = str(problem.get("message") or parsed)
+    if problem.get("param"):
+        message += f' (parameter "{problem["param"]}")'
+    if status == 200 and not isinstance(problem.get("code"), int) and not cause:
+        raise malformed("server", f"the reply is not a result: {message}")
+    if status == 200:
+        # Gateways pass an upstream failure on inside a 200.
+        status = problem["code"] if isinstance(problem.get("code"), int) else 502
+        raise failure(status, f"the reply is not a result: {message}", headers, cause)
+    raise failure(status, message, headers, cause)
 
 
 def _cause_of(problem: dict[str, Any]) -> str | None:

@@ -1,0 +1,18 @@
+models:
+  - name: int_jury_fits
+    description: "One row per dataset and budget: a weighted jury, and the labels that it doubts."
+    columns:
+      - {name: dataset, data_type: varchar, description: "The dataset's name."}
+      - {name: budget, data_type: varchar, description: "`any`, or `half` of the pick's price."}
+      - {name: members, data_type: "varchar[]", description: "The judges in the jury that is fitted on all pairs."}
+      - {name: run_as, data_type: varchar, description: "The jury with its weights, for `load_judge`."}
+      - {name: accuracy, data_type: double, description: "Each fifth of the prompts is decided by a jury chosen and fitted on the rest. A tie earns half."}
+      - {name: single_accuracy, data_type: double, description: "The same for the best single judge, at any price."}
+      - {name: gain, data_type: double, description: "The first less the second."}
+      - {name: gain_low, data_type: double, description: "The gain less 1.645 standard errors."}
+      - {name: is_better, data_type: boolean, description: "Whether that is above zero."}
+      - {name: cost_per_1000, data_type: double, description: "US dollars for 1,000 pairs, with pairwise members asked in both orders."}
+      - {name: pairs, data_type: bigint, description: "The pairs on which it is measured."}
+      - {name: contenders, data_type: bigint, description: "The judges to choose from."}
+      - {name: suspect_keys, data_type: "integer[]", description: "The least likely first."}
+      - {name: supports, data_type: "double[]", description: "How likely each is."}

@@ -1,0 +1,1 @@
+"""Searching for better instructions for a judge."""

@@ -1,0 +1,106 @@
+"""A search's calls: the judge's with each new prompt, and the editor's. All are saved like any others."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from judgelake.calls.asking import Opinion, opinions_from, replies_to, reply_to
+from judgelake.calls.items import Item, sampled
+from judgelake.calls.labelled import Labelled, credit, is_right, items_for, unrecorded
+from judgelake.calls.run import JudgesFailed, Run
+from judgelake.calls.saved import SavedReply
+from judgelake.calls.subjects import Subjects
+from judgelake.content import Content, Image, Text
+from judgelake.errors import JudgelakeError
+from judgelake.judges.judge import Ask, Judge, display_of
+from judgelake.judges.rubric import PROMPTS
+from judgelake.judges.template import Subject
+from judgelake.stats.basics import Array
+from judgelake.system.text_files import read_text
+from judgelake.tuning.instructions import Prompt, proposed_in
+from judgelake.tuning.search import Spent, Split
+
+MOST_MISTAKES, MOST_CHARACTERS, MOST_IMAGES = 5, 3000, 3
+# An edited prompt is longer, and so dearer, than the one whose price is known.
+_HEADROOM = 1.25
+
+
+class PaidTrials:
+    """A saved call counts against the budget as a new one does, so that a search stops where it stopped before."""
+
+    def __init__(
+        self, run: Run, subjects: Subjects, prompt: Prompt, editor: Judge, split: Split, cut: float, budget: float
+    ) -> None:
+        self._run, self._subjects, self._prompt, self._editor, self._cut = run, subjects, prompt, editor, cut
+        self._budget, self._kept_items = budget, 2 * len(split.held_out)
+        self._costs: dict[int | None, float] = {}
+        self._dearest_item = self._dearest_edit = 0.0
+        self._opinions: dict[tuple[str, str], list[Opinion]] = {}
+        self._repeats: Counter[str] = Counter()
+        self.edits = self.unusable_edits = 0
+
+    @property
+    def spent(self) -> float:
+        return sum(self._costs.values())
+
+    def begin_the_final_test(self) -> None:
+        self._budget = np.inf
+
+    def credits(self, instructions: str, items: Sequence[Labelled]) -> Array:
+        if new := [item for item in items if (instructions, item.id) not in self._opinions]:
+            self._afford(len(new) * self._dearest_item)
+            judge, before = self._prompt.on_trial(instructions), self.spent
+            [found] = opinions_from(self._run, [(judge, unrecorded([self._item(each) for each in new]))])
+            self._charge([reply for own in found for opinion in own for reply in opinion.replies])
+            self._dearest_item = max(self._dearest_item, (self.spent - before) / len(new))
+            self._opinions |= {(instructions, item.id): own for item, own in zip(new, found, strict=True)}
+        return np.array([credit(item.label, [self._opinions[instructions, item.id]], self._cut) for item in items])
+
+    def edited(self, instructions: str, mistakes: Sequence[Labelled]) -> str:
+        self._afford(self._dearest_edit)
+        message = Content(self._brief(instructions, mistakes[:MOST_MISTAKES]))
+        item = Item(self._subjects.datasets[0], Subject(mistakes[0].task, message, ()), 0)
+        ask = Ask("", display_of("generate", message))
+        [call] = sampled(self._editor, "generate", item, ask, [self._repeats[message.text]])
+        self._repeats[message.text] += 1
+        reply = reply_to(call, replies_to(self._run, [(self._editor, [call])])[0])
+        self._charge([reply])
+        if reply.outcome == "error":
+            raise JudgelakeError(f'the editor "{self._editor.name}" failed: {reply.text}. Run this again to go on.')
+        self._dearest_edit = max(self._dearest_edit, reply.cost or 0)
+        proposed = proposed_in(reply.text) if reply.outcome == "ok" else None
+        self.edits, self.unusable_edits = self.edits + 1, self.unusable_edits + (proposed is None)
+        return proposed or instructions
+
+    def _item(self, labelled: Labelled) -> Item:
+        return items_for(self._subjects, self._prompt.judge, labelled)[0]
+
+    def _afford(self, cost: float) -> None:
+        if self.spent + _HEADROOM * (cost + self._kept_items * self._dearest_item) > self._budget:
+            raise Spent
+
+    def _charge(self, replies: Sequence[SavedReply]) -> None:
+        if any(tally.stopped for tally in self._run.tallies.values()):
+            raise JudgesFailed(self._run.tallies)
+        self._costs |= {reply.call_id: reply.cost or 0 for reply in replies}
+
+    def _brief(self, instructions: str, mistakes: Sequence[Labelled]) -> Iterator[Text | Image]:
+        yield Text(read_text(PROMPTS / "edit.txt").strip())
+        yield Text(f"[Instructions]\n{instructions or '(none)'}\n\n[Fixed part]\n{self._prompt.fixed or '(none)'}")
+        for number, mistake in enumerate(mistakes, 1):
+            worst = min(self._opinions[instructions, mistake.id], key=lambda o: is_right(mistake.label, o, self._cut))
+            subject, is_turned = self._item(mistake).subject, worst.order == "reverse"
+            names = ("Response A", "Response B") if len(subject.responses) == 2 else ("Response",)
+            shown = dict(zip(names, subject.responses[:: -1 if is_turned else 1], strict=True))
+            for name, content in {"Request": subject.prompt, **shown}.items():
+                yield Text(f"[Case {number}: {name}]\n{_shortened(content.text)}")
+                yield from content.images[:MOST_IMAGES]
+            right = {"A": "B", "B": "A"}[mistake.label] if is_turned else mistake.label
+            said = _shortened(" ".join(reply.text for reply in worst.replies))
+            yield Text(f"[Case {number}: the judge's reply]\n{said}\n\n[Case {number}: the correct answer]\n{right}")
+
+
+def _shortened(text: str) -> str:
+    half = MOST_CHARACTERS // 2
+    return text if len(text) <= MOST_CHARACTERS else f"{text[:half]} […] {text[-half:]}"
