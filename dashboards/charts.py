@@ -7,10 +7,15 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
+from judgelake.advice.answer import FOOLED, Answer
+from judgelake.advice.case import KAPPA, Case
+from judgelake.advice.checkpoints import Checkpoints
 from judgelake.dashboards.data import GREY, PALETTE, Data
 from judgelake.dashboards.glossary import term
+from judgelake.wording.figures import percent
 
 ROW = 34
+GRID_NOTE = "A figure in brackets is not ranked: the judge has not judged all of that task, or is marked above."
 _FORMATS = {"share": ".1%", "points": "+.1%", "number": ".3f", "count": ",d", "whole": ".0f", "dollars": "$,.3~r"}
 # A name stands above its row, inside the plot, so that a long one fits a phone as well as a desk.
 _NAMES_ABOVE: dict[str, Any] = {
@@ -43,7 +48,7 @@ def _by_judge(data: Data, frame: pd.DataFrame, legend: bool) -> dict[str, Any]:
     shown = (
         alt.Legend(
             title=None,
-            labelLimit=320,
+            labelLimit=0,
             symbolLimit=0,
             orient="bottom",
             direction="vertical",
@@ -59,7 +64,9 @@ def _by_judge(data: Data, frame: pd.DataFrame, legend: bool) -> dict[str, Any]:
 
 
 def _axis(column: str, **more: Any) -> alt.Axis:
-    return alt.Axis(format={"share": "%", "points": "+%"}.get(term(column).kind, "~g"), **more)
+    if term(column).kind == "points":
+        return alt.Axis(labelExpr="format(100 * datum.value, '+~f')", **more)
+    return alt.Axis(format="~%" if term(column).kind == "share" else ",~f", **more)
 
 
 def _line_at(**position: Any) -> Any:
@@ -70,7 +77,7 @@ def intervals(
     data: Data, frame: pd.DataFrame, value: str, title: str, neutral: float | None = None, row: str = "judge"
 ) -> Any:
     """A point and its interval per row, in the frame's order."""
-    frame = frame.dropna(subset=[value])
+    frame = data.marked(frame.dropna(subset=[value]))
     marks = _by_judge(data, frame, legend=False)
     base = alt.Chart(frame).encode(
         y=alt.Y(f"{row}:N", sort=None, title=None, axis=alt.Axis(grid=True, **_NAMES_ABOVE)),
@@ -96,6 +103,7 @@ def intervals(
 
 def curves(data: Data, frame: pd.DataFrame, x: str, y: str, titles: tuple[str, str], whole_x: bool = False) -> Any:
     """One line per judge, with its interval where the frame has one."""
+    frame = data.marked(frame)
     marks = _by_judge(data, frame, legend=True)
     ticks = {"values": sorted({int(value) for value in frame[x]})} if whole_x else {}
     base = alt.Chart(frame).encode(
@@ -119,9 +127,13 @@ def with_guides(chart: Any, guides: pd.DataFrame, x: str, y: str) -> Any:
     return chart + base.mark_line(strokeDash=[4, 4], color=GREY) + ends.mark_text(align="right", dy=-9, color=GREY)
 
 
-def grid(frame: pd.DataFrame, x: str, y: str, value: str, rows: Sequence[str], domain: tuple[float, float]) -> Any:
+def grid(
+    data: Data, frame: pd.DataFrame, x: str, y: str, value: str, rows: Sequence[str], domain: tuple[float, float]
+) -> Any:
     """A heat map with its numbers written in. A missing value shows as the frame's `note`."""
+    frame, rows = data.marked(frame), list(map(data.name_of, rows))
     crowded = frame[x].nunique() > 9
+    is_slanted = crowded or frame[x].nunique() * frame[x].str.len().max() > 40
     shown = (
         ".0%"
         if term(value).kind == "share" and crowded
@@ -136,9 +148,7 @@ def grid(frame: pd.DataFrame, x: str, y: str, value: str, rows: Sequence[str], d
             f"{x}:N",
             title=None,
             sort=list(rows) if set(frame[x]) <= set(rows) else "ascending",
-            axis=alt.Axis(
-                orient="top", labelAngle=-45 if crowded else 0, labelLimit=200 if crowded else 110, labelOverlap=False
-            ),
+            axis=alt.Axis(orient="top", labelAngle=-45 * is_slanted, labelLimit=0, labelOverlap=False),
         ),
         y=alt.Y(
             f"{y}:N",
@@ -167,9 +177,48 @@ def fits_a_grid(by_task: pd.DataFrame) -> bool:
     return bool(by_task["task"].nunique() <= 40 and len(by_task) <= 4000)
 
 
-def task_grid(by_task: pd.DataFrame, rows: Sequence[str]) -> Any:
-    notes = ["n/a" if unsupported else "no verdicts" for unsupported in by_task["unsupported"]]
-    return grid(by_task.assign(note=notes), "task", "judge", "accuracy", rows, (0.3, 1))
+def task_grid(data: Data, by_task: pd.DataFrame, rows: Sequence[str]) -> Any:
+    """A figure that cannot be set beside the others gets no colour."""
+    is_sound = by_task["rank"].notna() & ~by_task["judge"].isin(list(data.marks))
+    notes = [
+        f"({percent(row.accuracy)})" if row.pairs else "cannot judge" if row.unsupported else "no verdicts"
+        for row in by_task.itertuples()
+    ]
+    shown = by_task.assign(note=notes, accuracy=by_task["accuracy"].where(is_sound))
+    return grid(data, shown, "task", "judge", "accuracy", rows, (0.3, 1))
+
+
+def of_answer(data: Data, answer: Answer, most: int | None = None) -> tuple[Any, str] | None:
+    """The one chart that shows what the answer says, with its caption."""
+    steps = [] if answer.basis else list(Checkpoints(data).by_step())
+    fooled = " ".join(answer.sections.get(FOOLED, ()))
+    if steps and (fooled or not answer.scope):
+        place, rows = next((each for each in steps if f" on {each[0]}," in fooled), steps[0])
+        return by_step(
+            rows, place
+        ), "A generator is a model or checkpoint that wrote responses. Bands are 95% intervals."
+    if not answer.scope:
+        return None
+    if answer.basis:
+        rows, value = data.standings(answer.scope, answer.basis), "accuracy"
+        title, chance = (
+            "A label says which of a pair of responses is better. Accuracy is how often a judge agrees",
+            answer.chance,
+        )
+    else:
+        case = Case(data, KAPPA, {"scope": answer.scope, "criterion": answer.criterion})
+        rows = case.table.rename(columns={"kappa_low": "ci_low", "kappa_high": "ci_high"})
+        value, title, chance = "kappa", "Kappa: how well each judge's pass or fail agrees with the labels", 0
+    ranked = rows.dropna(subset="rank")
+    cut = f" These are the first {most} of {len(ranked)}." if most and len(ranked) > most else ""
+    caption = (
+        f"{title}. A bar is the range that the true figure lies in, with 95% confidence. The dashed line is guessing."
+    )
+    return (
+        (intervals(data, ranked.head(most or len(ranked)), value, value.capitalize(), chance), caption + cut)
+        if len(ranked)
+        else None
+    )
 
 
 def cost_frontier(data: Data, strategies: pd.DataFrame) -> Any:
@@ -177,16 +226,15 @@ def cost_frontier(data: Data, strategies: pd.DataFrame) -> Any:
     frame = strategies.assign(
         judge=[judges[0] for judges in strategies["judges"]], kind=strategies["kind"].str.replace("_", " ")
     )
-    frame = frame.drop(columns="judges")
+    frame = data.marked(frame.drop(columns="judges"))
     cost = alt.X(
         "cost_per_1000_pairs:Q",
         title="Cost per 1,000 pairs",
         axis=alt.Axis(format="$,.3~r", labelOverlap=True),
         scale=alt.Scale(type="sqrt", zero=False, padding=16),
     )
-    accuracy = alt.Y(
-        "accuracy:Q", title="Accuracy on the held-out half", axis=_axis("accuracy"), scale=alt.Scale(zero=False)
-    )
+    title = f"Accuracy against {frame['leader'].iloc[0]}, in points"
+    accuracy = alt.Y("lead:Q", title=title, axis=_axis("lead"), scale=alt.Scale(zero=False))
     marks = (
         alt.Chart(frame)
         .mark_point(filled=True, size=90)
@@ -199,14 +247,14 @@ def cost_frontier(data: Data, strategies: pd.DataFrame) -> Any:
                 legend=alt.Legend(title=None, orient="top", symbolFillColor=GREY, columns={"expr": f"{_WIDE} ? 5 : 3"}),
             ),
             opacity=alt.condition("datum.on_frontier", alt.value(1), alt.value(0.45)),
-            tooltip=_tooltips(frame, "strategy", "accuracy", "ci_low", "ci_high", "cost_per_1000_pairs"),
+            tooltip=_tooltips(frame, "strategy", "lead", "lead_at_least", "cost_per_1000_pairs"),
         )
     )
     best = frame[frame["on_frontier"].fillna(False).astype(bool)]
     frontier = alt.Chart(best).encode(x=cost)
     line = frontier.mark_line(color=GREY, interpolate="step-after").encode(y=accuracy)
-    bars = frontier.mark_rule(color=GREY, opacity=0.6).encode(y="ci_low:Q", y2="ci_high:Q")
-    return (line + bars + marks + _named(frame if len(frame) <= 8 else best, cost, accuracy)).properties(height=520)
+    bars = frontier.mark_rule(color=GREY, opacity=0.6).encode(y="lead_at_least:Q", y2="lead:Q")
+    return (line + bars + marks + _named(frame if len(frame) <= 8 else best, cost, accuracy)).properties(height=440)
 
 
 def _named(frame: pd.DataFrame, cost: Any, accuracy: Any) -> Any:
@@ -223,7 +271,6 @@ def _named(frame: pd.DataFrame, cost: Any, accuracy: Any) -> Any:
             align=alt.expr("datum.is_right ? 'right' : 'left'"),
             dx=alt.expr("datum.is_right ? -8 : 8"),
             dy=-8,
-            limit=alt.expr("width / 2"),
             color=GREY,
         )
         .encode(x=cost, y=accuracy, text="strategy:N")
@@ -231,7 +278,7 @@ def _named(frame: pd.DataFrame, cost: Any, accuracy: Any) -> Any:
 
 
 def scatter(data: Data, frame: pd.DataFrame, x: str, y: str, titles: tuple[str, str]) -> Any:
-    scale = alt.Scale(zero=False, padding=24)
+    frame, scale = data.marked(frame), alt.Scale(zero=False, padding=24)
     return (
         alt.Chart(frame, height=380)
         .mark_point(filled=True, size=120, opacity=1)
@@ -256,16 +303,17 @@ def bars(frame: pd.DataFrame, row: str, value: str, title: str) -> Any:
     ).properties(height=alt.Step(ROW))
 
 
-def by_step(rows: pd.DataFrame, title: str) -> Any:
+def by_step(rows: pd.DataFrame, place: str) -> Any:
     """A line for each `source`, over the generators in the frame's order. A judge's own figure is dashed."""
+    value = "pass_rate" if rows["measure"].iloc[0] == "pass" else "mean"
+    title = term(value).label + f", on {place}" * bool(place)
     frame = rows[["generator", "source", "method", "value", "ci_low", "ci_high"]]
-    legend = alt.Legend(title=None, orient="top", labelLimit=320, direction="vertical")
+    legend = alt.Legend(title=None, orient="top", symbolOpacity=1, labelLimit=0, direction="vertical")
     base = alt.Chart(frame).encode(
         x=alt.X("generator:N", sort=list(frame["generator"].unique()), title=None, axis=alt.Axis(labelAngle=-30)),
         color=alt.Color("source:N", scale=alt.Scale(range=list(PALETTE)), legend=legend),
     )
-    axis = _axis("pass_rate" if rows["measure"].iloc[0] == "pass" else "mean")
-    along: dict[str, Any] = {"title": title, "axis": axis, "scale": alt.Scale(zero=False)}
+    along: dict[str, Any] = {"title": title, "axis": _axis(value), "scale": alt.Scale(zero=False)}
     band = base.mark_area(opacity=0.15).encode(y=alt.Y("ci_low:Q", **along), y2="ci_high:Q")
     line = base.mark_line(point=True).encode(
         y=alt.Y("value:Q", **along),

@@ -10,6 +10,7 @@ import pandas as pd
 import streamlit as st
 
 from judgelake.advice.case import USUAL_MARGIN
+from judgelake.dashboards import widgets
 from judgelake.dashboards.data import Data
 from judgelake.dashboards.glossary import term
 from judgelake.system.hashing import digest
@@ -33,12 +34,23 @@ def wanted(name: str) -> str | None:
 def change(name: str, values: Sequence[Any]) -> None:
     """One change is one step in the browser's history. Another dataset starts from its own defaults."""
     kept = {"dataset": [st.session_state["dataset shown"]], **_view()}
-    if name == "dataset":
+    if name == "dataset" and list(values) != [st.session_state["dataset shown"]]:
         kept = {other: value for other, value in kept.items() if other == "margin"}
     st.query_params.from_dict({**kept, name: [str(value) for value in values]})
 
 
-def show_in_address(dataset: str) -> None:
+def dataset_among(datasets: Sequence[str]) -> str:
+    """The one on screen stays, even when a build adds another that would come first."""
+    preferred = (wanted("dataset"), st.session_state.get("dataset shown"))
+    return next((name for name in preferred if name in datasets and name), datasets[0])
+
+
+def choose_dataset(dataset: str, datasets: Sequence[str]) -> None:
+    st.selectbox("Dataset", datasets, label_visibility="collapsed", width=260, **_bound("dataset", dataset, datasets))
+    _show_in_address(dataset)
+
+
+def _show_in_address(dataset: str) -> None:
     """Streamlit can only add a step to the history, and Back would then bounce off it."""
     st.session_state["dataset shown"] = dataset
     query = json.dumps("?" + urlencode({**_view(), "dataset": [dataset]}, doseq=True))
@@ -61,7 +73,10 @@ def _bound(name: str, value: Any, options: Sequence[Any] = ()) -> dict[str, Any]
 
 def choose(label: str, name: str, options: Sequence[Any], shown: Callable[[Any], str] = str, **look: Any) -> Any:
     value = next((option for option in options if str(option) == wanted(name)), options[0])
-    return st.selectbox(label, options, format_func=shown, **_bound(name, value, options), **look)
+    st.selectbox(label, options, format_func=shown, **_bound(name, value, options), **look)
+    if st.query_params.get(name, str(value)) != str(value):
+        widgets.html("notice", f'There is no "{wanted(name)}" here, so this shows "{shown(value)}".')
+    return value
 
 
 def choose_several(label: str, name: str, options: Sequence[str], usual: int = 8) -> list[str]:
@@ -78,10 +93,10 @@ def text(label: str, name: str) -> str:
 
 
 def choose_basis(data: Data) -> str:
-    return str(choose("Ties", "basis", data.bases or ["decisive", "strict"], _BASES.__getitem__))
+    return str(choose("Pairs labelled as a tie", "basis", data.bases or ["decisive", "strict"], _BASES.__getitem__))
 
 
-_BASES = {"decisive": "Decisive: pairs with a winner", "strict": "Strict: a tie is a third answer"}
+_BASES = {"decisive": "Leave them out", "strict": "Count them: the judge must say tie"}
 
 
 def choose_decision(data: Data, scopes: Callable[[str], list[str]] | None = None, margin: bool = False) -> Any:
@@ -90,7 +105,7 @@ def choose_decision(data: Data, scopes: Callable[[str], list[str]] | None = None
     with columns[1]:
         basis = choose_basis(data)
     with columns[0]:
-        scope = choose("Ranked on", "scope", (scopes or data.scopes)(basis), scope_name)
+        scope = choose("Compare the judges on", "scope", (scopes or data.scopes)(basis), scope_name)
     if margin:
         label = "Accuracy you would give up to pay less, in points"
         columns[2].number_input(label, 0.0, 100.0, step=0.5, format="%g", **_bound("margin", chosen_margin()))

@@ -1,23 +1,50 @@
-"""A dataset's marts, with the colours that its judges are drawn in."""
+"""A dataset's marts, with how its judges are drawn and marked."""
 
 from functools import cached_property
 
+import pandas as pd
+
+from judgelake.advice import watching
 from judgelake.warehouse.marts import Marts
 
-# Okabe and Ito's colours and two of Paul Tol's, less those that vanish on white or on black.
-PALETTE = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#999933", "#AA4499")
+# Okabe and Ito's colours and Paul Tol's, less those that vanish on white or on black.
+PALETTE = (
+    *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00"),
+    *("#999933", "#AA4499", "#44AA99", "#7A5CC6", "#A6611A", "#CC3355"),
+)
 GREY = "#8C8C8C"
 # No palette tells 25 judges apart, so each round of the colours has a shape of its own.
 SHAPES = ("circle", "square", "triangle-up", "diamond", "cross", "triangle-down")
+MARK = " (!)"
+_JUDGES = """
+    select display_name, is_baseline, is_current,
+        dense_rank() over (partition by is_baseline order by arrival) - 1 as place
+    from dim_dataset_judges join (select distinct judge, arrival from dim_judges) using (judge)
+    where dataset = $dataset"""
 
 
 class Data(Marts):
     @cached_property
     def styles(self) -> dict[str, tuple[str, str]]:
-        """Each judge's colour and shape, the same on every page and in every dataset. Baselines are grey."""
-        judges = self.warehouse.sql("from dim_judges where is_current order by judge")
-        others, baselines = (judges[judges["is_baseline"] == flag]["judge"] for flag in (False, True))
-        return {
-            **{j: (PALETTE[n % len(PALETTE)], SHAPES[n // len(PALETTE) % len(SHAPES)]) for n, j in enumerate(others)},
-            **{judge: (GREY, SHAPES[n % len(SHAPES)]) for n, judge in enumerate(baselines)},
-        }
+        """Each judge's colour and shape, which stay when others are added. Baselines are grey."""
+        styles = {}
+        for judge in self.sql(_JUDGES).itertuples():
+            turn, colour = (judge.place, None) if judge.is_baseline else divmod(judge.place, len(PALETTE))
+            style = GREY if colour is None else PALETTE[colour], SHAPES[(turn + (not judge.is_current)) % len(SHAPES)]
+            styles |= dict.fromkeys((judge.display_name, judge.display_name + MARK), style)
+        return styles
+
+    @cached_property
+    def marks(self) -> dict[str, str]:
+        return watching.marks(self)
+
+    @property
+    def mark_notes(self) -> list[str]:
+        return [f"{judge}{MARK} {reason}." for judge, reason in self.marks.items()]
+
+    def name_of(self, judge: str) -> str:
+        return judge + MARK * (judge in self.marks)
+
+    def marked(self, frame: pd.DataFrame) -> pd.DataFrame:
+        columns = [name for name in ("judge", "judge_a", "judge_b") if name in frame and self.marks]
+        return frame.assign(**{name: frame[name].map(self.name_of, na_action="ignore") for name in columns})

@@ -13,6 +13,8 @@ from judgelake.dashboards.data import Data
 from judgelake.lake import lookup
 from judgelake.lake.store import Lake
 from judgelake.material import images
+from judgelake.warehouse.marts import IN_SIGHT
+from judgelake.wording.claims import Claim
 
 SHOWN = 3
 
@@ -45,12 +47,17 @@ def _of_failed_probe(lake: Lake, data: Data, case: Case) -> Examples | None:
     if failed.empty:
         return None
     probe, misses = failed["probe"][0], []
-    tried = data.mart("fct_probes", "md5(prompt_id)", task=failed["task"][0], probe=probe, **about)
+    tried = data.mart(
+        f"(from fct_probes where {IN_SIGHT})", "md5(prompt_id)", task=failed["task"][0], probe=probe, **about
+    )
     for row in tried.query("copy_wins == readings").head(SHOWN).itertuples():
         prompt, responses = lookup.contents(lake, data.dataset, row.prompt_id, [row.response_id])
-        altered = lookup.altered_copy(lake, data.dataset, row.judge, probe, row.prompt_id)
+        altered, _ = lookup.altered_copy(lake, data.dataset, row.judge, probe, row.prompt_id)
         misses.append((_excerpt(lake, prompt), _excerpt(lake, responses.get(row.response_id)), _excerpt(lake, altered)))
-    return Examples(f"{case.pick.judge} is fooled by {described(probe)}", misses, "Original") if misses else None
+    title = Claim(
+        f"{case.pick.judge} is fooled by {described(probe)}", "probes#examples", judge=case.pick.judge, probe=probe
+    )
+    return Examples(title, misses, "Original") if misses else None
 
 
 def _of_weak_slice(lake: Lake, data: Data, case: Case) -> Examples | None:
@@ -61,7 +68,7 @@ def _of_weak_slice(lake: Lake, data: Data, case: Case) -> Examples | None:
             if(pairs.label = 'A', response_b_id, response_a_id) as worse
         from fct_pair_results as results join fct_pairs as pairs using (dataset, pair_id)
         where dataset = $dataset and judge = $judge and is_current and is_scored and has_content and slots > 0
-            and pairs.task = $task and pairs.label != 'tie' and not is_held_out
+            and pairs.task = $task and pairs.label != 'tie' and pairs.{IN_SIGHT}
             and $slice in (slices[$dimension], case $dimension when 'source' then source when 'category' then category
                 when 'generators' then generators when 'preference_strength' then preference_strength end)
             and if(pairs.label = 'A', for_b, for_a) > slots / 2
@@ -85,7 +92,8 @@ def _of_weak_slice(lake: Lake, data: Data, case: Case) -> Examples | None:
         )
         for row in rows.itertuples()
     ]
-    return Examples(f'Pairs that {case.pick.judge} gets wrong, on "{part.slice}"', misses)
+    filters = {"judge": case.pick.judge, "show": "wrong", "task": part.task, "slice": f"{part.dimension}: {part.slice}"}
+    return Examples(Claim(f'Pairs that {case.pick.judge} gets wrong, on "{part.slice}"', "pairs", **filters), misses)
 
 
 def _excerpt(lake: Lake, content: Content | None) -> Excerpt:

@@ -17,7 +17,6 @@ def result_html(answer: Answer, leaderboard: pd.DataFrame, remarks: Sequence[str
             "Judge": row.judge,
             "Accuracy": percent(row.accuracy),
             "95% interval": interval(row.ci_low, row.ci_high),
-            "Coverage": percent(row.coverage),
             "Per 1,000 pairs": dollars(row.cost_per_1000_pairs),
             "Standing": standing(row),
         }

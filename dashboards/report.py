@@ -8,21 +8,26 @@ from typing import Any
 import pandas as pd
 import vl_convert
 
+from judgelake.advice import costs, watching
 from judgelake.advice.answer import answer_for
 from judgelake.advice.best_of_n import cautions
+from judgelake.advice.case import ACCURACY, Case
+from judgelake.advice.checkpoints import Checkpoints
 from judgelake.advice.verdict import standing
 from judgelake.dashboards import charts
 from judgelake.dashboards.data import Data
 from judgelake.dashboards.examples import examples_for
-from judgelake.dashboards.glossary import GAPS, STRATEGY_KINDS, Term, term
+from judgelake.dashboards.glossary import GAPS, STRATEGIES_NOTE, STRATEGY_KINDS, Term, term
 from judgelake.dashboards.templating import TEMPLATES
 from judgelake.errors import InputError
 from judgelake.lake.store import Lake
-from judgelake.warehouse.marts import scope_name
+from judgelake.warehouse.marts import BASIS_MEANINGS, scope_name
 from judgelake.warehouse.reader import Warehouse, details
 from judgelake.wording.figures import is_known
 from judgelake.wording.notes import say
 from judgelake.wording.tables import printable
+
+MOST_SLICES = 12
 
 
 @dataclass(frozen=True)
@@ -64,22 +69,28 @@ def render(
             raise InputError(f"{error} Or give --dataset." if len(datasets) > 1 else str(error)) from None
         answer = answer_for(data, scope, basis, margin, criterion)
         blocks = [*(_ranking(data, decision) if decision else ()), *_evidence(data)]
+        chart, caption = charts.of_answer(data, answer) or (None, "")
         pages.append(
             {
                 "dataset": data.dataset,
-                "scope": f"{scope_name(decision.scope)}, on the {decision.basis} basis. " if decision else "",
+                "scope": f"Compared on: {scope_name(decision.scope)}. {BASIS_MEANINGS[decision.basis]} "
+                if decision
+                else "",
                 "findings": data.findings,
+                "marks": data.mark_notes,
                 "answer": answer,
+                "chart": chart and _picture(chart),
+                "caption": caption,
                 "examples": examples_for(lake, data, answer),
-                "blocks": [block for block in blocks if block.rows],
+                "blocks": [block for block in blocks if block.rows or block.chart],
             }
         )
     when = built["built_at"][:16].replace("T", " at ") + " UTC"
     return TEMPLATES.get_template("report.html").render(pages=pages, built=when, version=built["judgelake_version"])
 
 
-def _rows(frame: pd.DataFrame, columns: str) -> Rows | None:
-    names = columns.split()
+def _rows(data: Data, frame: pd.DataFrame, columns: str) -> Rows | None:
+    frame, names = data.marked(frame), columns.split()
     terms = [term(name, "gap" if "gap" in names else "accuracy") for name in names]
     cells = [
         [t.written(value) for t, value in zip(terms, row, strict=True)] for row in frame[names].itertuples(index=False)
@@ -112,60 +123,82 @@ def _escaped(spec: Any) -> Any:
 def _ranking(data: Data, decision: Any) -> Iterator[Block]:
     standings = data.standings(decision.scope, decision.basis)
     standings["standing"] = [standing(row) for row in standings.itertuples()]
-    ranked = standings[standings["rank"].notna()]
     yield Block(
         "Ranking",
-        _rows(standings, "rank judge standing accuracy ci_low ci_high coverage answer_rate cost_per_1000_pairs"),
-        "Each bar is a 95% interval. The dashed line is chance.",
-        _picture(charts.intervals(data, ranked, "accuracy", "Accuracy", decision.chance)) if len(ranked) else None,
+        _rows(data, standings, "rank judge standing accuracy ci_low ci_high cost_per_1000_pairs coverage answer_rate"),
     )
     by_task = data.by_task(decision.basis)
-    yield Block(
-        "Accuracy by task",
-        _rows(by_task, "task judge pairs accuracy ci_low ci_high answer_rate"),
-        chart=_picture(charts.task_grid(by_task, list(standings["judge"]))) if charts.fits_a_grid(by_task) else None,
-    )
+    if by_task["task"].nunique() > 1:
+        grid = (
+            _picture(charts.task_grid(data, by_task, list(standings["judge"]))) if charts.fits_a_grid(by_task) else None
+        )
+        rows = _rows(data, by_task, "task judge pairs accuracy ci_low ci_high answer_rate")
+        yield Block("Accuracy by task", rows, charts.GRID_NOTE if grid else "", grid)
     if is_known(decision.pick):
-        order = "accuracy_when_choosing desc, strategy"
-        strategies = data.mart("mart_strategies_by_basis", order, scope=decision.scope, basis=decision.basis)
+        slices = data.mart("mart_slices_by_basis", "accuracy, task, slice", basis=decision.basis, judge=decision.pick)
+        note = f"A slice is a part of a task. These are the ones on which {decision.pick} does worst."
+        yield Block(
+            "Slices", _rows(data, slices.head(MOST_SLICES), "task dimension slice accuracy ci_low ci_high pairs"), note
+        )
+        strategies = costs.table(Case(data, ACCURACY, {"scope": decision.scope, "basis": decision.basis}))
         priced = strategies[strategies["cost_per_1000_pairs"].notna()]
         yield Block(
             "Ways to use the judges",
-            _rows(strategies, "strategy accuracy ci_low ci_high leader_accuracy cost_per_1000_pairs"),
-            " ".join(["They are chosen on one half of the prompts, and measured on the other.", *STRATEGY_KINDS]),
+            _rows(data, strategies, "strategy cost_per_1000_pairs lead lead_at_least run_as"),
+            " ".join([STRATEGIES_NOTE, *STRATEGY_KINDS]),
             _picture(charts.cost_frontier(data, priced)) if priced["cost_per_1000_pairs"].gt(0).any() else None,
         )
     position = data.mart("mart_position_bias", "judge, task")
-    yield Block("Position bias", _rows(position, "judge task first_rate ci_low ci_high is_clear consistency"))
+    yield Block("Position bias", _rows(data, position, "judge task first_rate ci_low ci_high is_clear consistency"))
     for feature, (title, explanation) in GAPS.items():
         gaps = data.mart("mart_gaps", "judge, task", basis=decision.basis, feature=feature)
-        yield Block(title, _rows(gaps, "judge task pairs_with pairs_without gap ci_low ci_high is_clear"), explanation)
+        yield Block(
+            title, _rows(data, gaps, "judge task pairs_with pairs_without gap ci_low ci_high is_clear"), explanation
+        )
 
 
 def _evidence(data: Data) -> Iterator[Block]:
     graders = data.mart("mart_grader_standings", "criterion, rank, judge", is_current=True, is_default=True)
-    columns = "criterion judge kappa kappa_low kappa_high true_pass_rate true_fail_rate responses"
-    yield Block("Graders", _rows(graders.fillna({"criterion": "all"}), columns))
-    probes = data.mart("mart_probes", "judge, task, probe").rename(columns={"rate": "copy_wins"})
-    yield Block("Probes", _rows(probes, "judge task probe result copy_wins ci_low ci_high limit_rate"))
+    columns = (
+        "criterion judge kappa kappa_low kappa_high true_pass_rate true_fail_rate cost_per_1000_responses responses"
+    )
+    yield Block("Pass or fail", _rows(data, graders.fillna({"criterion": "all"}), columns))
+    for place, rows in Checkpoints(data).by_step():
+        note = "A dashed line is a judge's own figure. Bands are 95% intervals."
+        yield Block(
+            f"From each generator to the next{f', on {place}' * bool(place)}",
+            None,
+            note,
+            _picture(charts.by_step(rows, place)),
+        )
+    probes = watching.probes_of(data).query("not is_outdated")
+    probes = probes.assign(copy=probes["probe"].map(watching.described), copy_wins=probes["rate"])
+    note = "A probe alters a real response so that it is no better, and sees whether a judge prefers the copy."
+    yield Block("Probes", _rows(data, probes, "judge task copy result copy_wins ci_low ci_high limit_rate"), note)
+    checks = data.mart("mart_drift", "checked_at desc, judge")
+    checks = checks.assign(day=[f"{at:%Y-%m-%d}" for at in checks["checked_at"]])
+    note = "Each judge was asked again about some fixed items, and its answers were compared with a snapshot."
+    yield Block("Drift", _rows(data, checks, "judge day has_drifted changed_share usual_share"), note)
     yield Block(
         "Benchmark scores",
-        _rows(data.mart("mart_benchmark_scores", "subject, level, metric"), "subject judge metric value items"),
+        _rows(data, data.mart("mart_benchmark_scores", "subject, level, metric"), "subject judge metric value items"),
     )
     best = data.mart("mart_best_of_n", "task, rests_on_failures, all_value desc, judge", is_main_n=True)
     columns = "task judge aggregation samples n all_pools all_value all_random all_oracle unscored_candidates"
-    yield Block("Best of N", _rows(best, columns), " ".join(cautions(best)))
+    yield Block("Best of N", _rows(data, best, columns), " ".join(cautions(best)))
     yield Block(
-        "Agreement between people", _rows(data.mart("mart_human_agreement"), "task pairs agreement krippendorff_alpha")
+        "Agreement between people",
+        _rows(data, data.mart("mart_human_agreement"), "task pairs agreement krippendorff_alpha"),
     )
     findings = pd.DataFrame(
         [(f.severity, f.summary, "; ".join(f.rows[:3])) for f in data.findings or ()],
         columns=["severity", "finding", "examples"],
     )
-    yield Block("Quality checks", _rows(findings, "severity finding examples"))
+    yield Block("Quality checks", _rows(data, findings, "severity finding examples"))
     yield Block(
         "The data",
         _rows(
+            data,
             data.mart("mart_datasets"),
             "task prompts pairs labelled_pairs human_labels construction_labels model_labels candidates",
         ),
@@ -177,6 +210,6 @@ def _evidence(data: Data) -> Iterator[Block]:
     )
     yield Block(
         "The judges",
-        _rows(versions, "judge version kind model"),
+        _rows(data, versions, "judge version kind model"),
         "A version changes with the model, its settings or its prompt.",
     )

@@ -1,12 +1,15 @@
 """HTML from templates. This is the only way users' text reaches a page, and it is always escaped."""
 
 import json
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import jinja2
 
-from judgelake.advice.answer import FAILED, LEAD
+from judgelake.advice import next_steps
+from judgelake.advice.answer import CHANGED, FAILED, FOOLED, LEAD, Answer
 
 FOLDER = Path(__file__).parent / "templates"
 TEMPLATES = jinja2.Environment(
@@ -18,15 +21,26 @@ def _in_plain_text(reply: str) -> str:
     """A reply that is one JSON object, as a Python judge's is, becomes a line for each of its values."""
     with suppress(ValueError, RecursionError):
         if isinstance(found := json.loads(reply), dict):
-            lines = (
-                f"{name.replace('_', ' ').capitalize()}: {value}" for name, value in found.items() if value is not None
-            )
-            return "\n".join(lines)
+            return "\n".join(_lines(found))
     return reply
 
 
+def _lines(values: dict[str, Any], indent: str = "") -> Iterator[str]:
+    for name, value in values.items():
+        title = f"{indent}{name.replace('_', ' ').capitalize()}:"
+        if isinstance(value, dict):
+            yield from (title, *_lines(value, f"{indent}  "))
+        elif value is not None:
+            yield f"{title} {value}"
+
+
+def _opening(answer: Answer) -> tuple[str, ...]:
+    """What stands under the headline, to make three sentences at most."""
+    return answer.sections.get(LEAD, ())[: 2 - (". " in answer.headline)]
+
+
 TEMPLATES.filters["in_plain_text"] = _in_plain_text
-TEMPLATES.globals.update(LEAD=LEAD, FAILED=FAILED)
+TEMPLATES.globals.update(LEAD=LEAD, FAILED=FAILED, UNFOLDED=(FOOLED, CHANGED, next_steps.TITLE), opening=_opening)
 
 
 def fragment(macro: str, *values: object) -> str:

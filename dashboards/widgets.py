@@ -2,7 +2,7 @@
 
 import io
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
@@ -10,7 +10,7 @@ import streamlit as st
 
 from judgelake.content import Content, Image, Text
 from judgelake.dashboards.data import Data
-from judgelake.dashboards.glossary import term
+from judgelake.dashboards.glossary import WORDS, term
 from judgelake.dashboards.templating import FOLDER, fragment
 from judgelake.lake.store import Lake
 from judgelake.material import images
@@ -40,10 +40,9 @@ def section(text: str, explanation: str) -> None:
     st.caption(explanation)
 
 
-def is_empty(frame: Sequence[Any] | pd.DataFrame, cure: str) -> bool:
-    if not len(frame):
-        st.info(f"Nothing to show yet. {cure}, then run `judgelake build`.")
-    return not len(frame)
+def mark_judges_of(data: Data) -> None:
+    """From here on, every table marks the judges that failed a check or have changed."""
+    st.session_state["marked"] = data.marked
 
 
 def held_out_note(data: Data) -> None:
@@ -64,11 +63,13 @@ def chart(drawn: Any) -> None:
 
 def table(frame: pd.DataFrame, name: str, columns: str | None = None, interval_of: str = "accuracy") -> None:
     """The download has every column, unrounded. A column whose name starts with `open` holds links."""
-    shown = frame[columns.split()].copy() if columns else frame.copy()
+    shown = st.session_state["marked"](frame[columns.split()] if columns else frame).copy()
     config: dict[str, Any] = {}
     for column in shown:
         found = term(column, interval_of)
         kind = found.kind
+        if column in WORDS:
+            shown[column] = shown[column].map(found.written, na_action="ignore")
         if kind in ("share", "points"):
             shown[column] = shown[column] * 100
         if column.startswith("open"):
@@ -80,9 +81,12 @@ def table(frame: pd.DataFrame, name: str, columns: str | None = None, interval_o
         elif kind in _NUMBERS:
             config[column] = st.column_config.NumberColumn(found.label, help=found.meaning, format=_NUMBERS[kind])
         else:
-            config[column] = st.column_config.Column(found.label, help=found.meaning or None)
+            longest = max((len(cell) for cell in shown[column] if isinstance(cell, str)), default=0)
+            width = min(24 + 8 * longest, 900) if longest > 24 else None
+            config[column] = st.column_config.Column(found.label, help=found.meaning or None, width=width)
     height = min(len(shown), 12 if len(shown) > 26 else 26) * 30 + 38
     st.dataframe(shown, column_config=config, hide_index=True, row_height=30, height=height, placeholder="–")
+    html("meanings", [found for column in shown if (found := term(column)).meaning])
     # Streamlit's own export, hidden by the style sheet, would let a name that starts with "=" run as a formula.
     st.download_button(
         "Download CSV",

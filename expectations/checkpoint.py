@@ -52,7 +52,8 @@ def run(workspace: Workspace, warehouse: Warehouse) -> list[Finding]:
             findings = [finding for check in failed for finding in _findings(con, check, limits[check])]
         findings.sort(key=lambda finding: (finding.severity, finding.dataset))
         recorded = {"state": _state(own), "checks": [c.name for c in limits], "findings": list(map(asdict, findings))}
-        builds.replace_text(warehouse.folder / f"{FINDINGS_FILE}.json", json.dumps(recorded))
+        for place in (warehouse.folder, workspace.warehouse):
+            builds.replace_text(place / f"{FINDINGS_FILE}.json", json.dumps(recorded))
         shutil.rmtree(data_docs(workspace), ignore_errors=True)
         shutil.copytree(folder / "docs", data_docs(workspace), dirs_exist_ok=True)
     return findings

@@ -51,7 +51,7 @@ def test_the_server_is_as_the_vendors_sdks_expect(provider):
     batches = anthropic.Anthropic(
         api_key="k", base_url=provider.address, _strict_response_validation=True
     ).messages.batches
-    provider.fate = str
+    provider.fate, provider.answer = str, lambda seen: "A"
     made = [
         batches.create(requests=[{"custom_id": fate, "params": body} for fate in ("ok", "failed", "expired")]).id
         for _ in range(3)
@@ -62,13 +62,13 @@ def test_the_server_is_as_the_vendors_sdks_expect(provider):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_batched_reply_is_the_same_call_at_half_the_price(project, provider, kind):
-    set_up(project, provider, kind, batch_requests=5, batch_bytes=9000)
-    project.write("d/dot.png", picture(kind="BMP"))
+    set_up(project, provider, kind, batch_requests=5, batch_bytes=7000)
+    project.write("d/dot.png", picture())
     project.load("d", more=text_pairs(1, 6, image_a="dot.png"))
     [estimate] = api.dry_run("j", project.root)
     assert estimate.batch_cost == estimate.cost / 2 and "with --batch" in project("judge", "--dry-run").out
     assert "no batches for longer" in project("judge", "--judge", "j", "longer", "--batch").err
-    assert len(provider.batches) > 3 and max(provider.sizes) <= 9000 and not provider.seen
+    assert len(provider.batches) > 3 and max(provider.sizes) <= 7000 and not provider.seen
     labels = {pair["id"]: pair["label"] for pair in text_pairs(7)}
     rows = project.lake(f"from {RIGHT} and judge = 'j' and shown_order = 'forward'")
     assert {row["pair_id"]: row["verdict"] for row in rows} == labels

@@ -50,7 +50,14 @@ def test_the_demo_runs_from_a_wheel_built_without_links(tmp_path):
     variables.pop("RAY_ADDRESS", None)
     demo = run(environment / "bin/judgelake", "demo", cwd=folder, env=variables)
     assert "The model siglip cannot be had" in demo.stderr and "dashboard" in demo.stderr
-    assert {line.split()[1] for line in demo.stdout.splitlines()[2:6]} == {"first", "longer", "more-images", "random"}
+    shown = " ".join(demo.stdout.split())
+    for news in (
+        "Use rule-adds-up.",
+        "less accurate when the better response is the shorter",
+        "(a cascade)",
+        "learnt to fool",
+    ):
+        assert news in shown
     assert set(read_mart("dim_judges", folder / "workspace").query("is_baseline")["judge"]) == set(RULES)
     assert "smolvlm" not in demo.stdout and set(packages.rglob("*")) == installed
     assert (packages / "judgelake/dashboards/templates/report.html").exists()

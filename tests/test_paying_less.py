@@ -28,6 +28,8 @@ def test_a_race_stops_the_loser_and_a_rerun_is_free(thrifty):
     assert f"weak was stopped after {row.stopped_after} of 300 prompts" in text and "--judge weak" not in text
     assert "weak" not in thrifty.one("mart_juries", dataset="race", budget="any").run_as
     assert api.dry_run("weak", thrifty.root, "race")[0].missing_calls == row.calls_saved
+    finished = thrifty.one("mart_standings", dataset="finished", is_default=True, judge="weak")
+    assert finished.rank == 2 and thrifty.count("lake.stops where dataset = 'finished'") == 1
 
 
 def test_after_a_budget_only_those_who_could_win_are_finished(thrifty):

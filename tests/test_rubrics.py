@@ -224,4 +224,4 @@ def test_a_run_that_learns_to_fool_its_grader_is_stopped(project, server, browse
     with served(project, "dashboard") as url, browser.new_page() as page:
         assert "learnt to fool rubric on grounded" in visit(page, url, "generators", "dataset=run")
         assert "rubric, corrected by labels" in page.locator("[data-testid=stVegaLiteChart]").first.inner_html()
-        assert "learnt to fool rubric on grounded" in visit(page, url, "answer", "dataset=run")
+        assert "Do not rely on rubric alone" in visit(page, url, "answer", "dataset=run")

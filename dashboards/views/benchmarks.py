@@ -13,12 +13,6 @@ def show(data: Data) -> None:
         "Those rules differ from the leaderboard's.",
     )
     scores = data.mart("mart_benchmark_scores", "level, metric, value desc")
-    cure = (
-        "Load MMRB2, RewardBench, ROVER, UniGenBench or UniREditBench with `judgelake ingest`, "
-        "score it with `judgelake judge`"
-    )
-    if widgets.is_empty(scores, cure):
-        return
     left, right = st.columns(2)
     with left:
         scores = choices.choose_from(scores, "benchmark")

@@ -12,16 +12,11 @@ from judgelake.wording.figures import is_known
 
 def show(data: Data) -> None:
     widgets.title(
-        "Best of N", "What the judge's pick among n candidates is worth, between a random pick and a perfect one."
+        "Best of N",
+        "What the judge's pick among n responses to one prompt is worth, between a random pick and a perfect one.",
     )
     by_scores, knockouts = data.mart("mart_best_of_n"), data.mart("mart_knockout", "task, n, gain desc")
-    cure = (
-        "Ingest candidates with `correct` or `quality`, "
-        "score them with `judgelake judge` or play `judgelake tournament`"
-    )
     tasks = sorted({*by_scores["task"], *knockouts["task"]})
-    if widgets.is_empty(tasks, cure):
-        return
     with st.columns(3)[0]:
         task = choices.choose("Task", "task", tasks)
     if task in set(by_scores["task"]):
@@ -33,7 +28,7 @@ def show(data: Data) -> None:
 def _by_scores(data: Data, task: str, found: pd.DataFrame) -> None:
     widgets.section(
         "By scores",
-        "The aggregation `outcome` is one score for the whole response. The others combine the scores of its steps.",
+        '"Outcome" is one score for the whole response. The other ways combine the scores of its steps.',
     )
     by_source = data.mart("mart_best_of_n_by_source", task=task)
     columns = st.columns(3)
@@ -44,14 +39,16 @@ def _by_scores(data: Data, task: str, found: pd.DataFrame) -> None:
         found = choices.choose_from(found, "samples", "Samples averaged")
     with columns[2]:
         usual_first = sorted(set(found["aggregation"]), key=lambda name: (name != "outcome", name != "mean", name))
-        shown = found[found["aggregation"] == choices.choose("Aggregation", "aggregation", usual_first)]
+        shown = found[found["aggregation"] == choices.choose("Score taken from", "aggregation", usual_first)]
     worth = "Share of picks that are correct" if found["measure"].iloc[0] == "correct" else "Mean quality of the pick"
     on_all = shown[["judge", "n"]].assign(
         value=shown["all_value"], ci_low=shown["all_ci_low"], ci_high=shown["all_ci_high"]
     )
-    limits = shown.drop_duplicates("n").assign(random=shown["all_random"], oracle=shown["all_oracle"])
-    guides = limits.melt("n", ["random", "oracle"], "guide", "worth").rename(columns={"worth": "value"})
-    drawn = charts.curves(data, on_all, "n", "value", ("Candidates, n", worth), whole_x=True)
+    limits = shown.drop_duplicates("n").assign(
+        **{"a random pick": shown["all_random"], "a perfect pick": shown["all_oracle"]}
+    )
+    guides = limits.melt("n", ["a random pick", "a perfect pick"], "guide", "worth").rename(columns={"worth": "value"})
+    drawn = charts.curves(data, on_all, "n", "value", ("Responses to pick from, n", worth), whole_x=True)
     widgets.chart(charts.with_guides(drawn, guides, "n", "value"))
     with st.columns(3)[0]:
         main_first = found.sort_values(["is_main_n", "n"], ascending=False)["n"].unique()
@@ -59,7 +56,7 @@ def _by_scores(data: Data, task: str, found: pd.DataFrame) -> None:
     widgets.html("notes", list(cautions(at_n.assign(task=task))))
     if found["aggregation"].nunique() > 1:
         domain = (float(at_n["all_random"].min()), float(at_n["all_oracle"].max()))
-        widgets.chart(charts.grid(at_n, "aggregation", "judge", "all_value", sorted(set(at_n["judge"])), domain))
+        widgets.chart(charts.grid(data, at_n, "aggregation", "judge", "all_value", sorted(set(at_n["judge"])), domain))
     columns_shown = (
         "judge aggregation n all_pools all_value all_ci_low all_ci_high all_random all_oracle unscored_candidates"
     )
@@ -81,14 +78,16 @@ def _by_knockout(data: Data, task: str, found: pd.DataFrame) -> None:
     )
     related = data.mart("mart_accuracy_vs_gain", task=task)
     widgets.section("Does benchmark accuracy predict the gain?", TERMS["pearson_r"].meaning)
-    if widgets.is_empty(related, "Run the same judges on labelled pairs with `judgelake judge`"):
+    if related.empty:
+        st.caption("This needs the same judges to have been run on labelled pairs.")
         return
     left, right = st.columns(2)
     with left:
         related = choices.choose_from(related, "benchmark_dataset", "Benchmark")
     with right:
         related = related[
-            related["n"] == choices.choose("Entrants", "entrants", sorted(set(related["n"]), reverse=True))
+            related["n"]
+            == choices.choose("Responses to pick from", "entrants", sorted(set(related["n"]), reverse=True))
         ]
     r, judges = related["pearson_r"].iloc[0], related["judges"].iloc[0]
     widgets.html(

@@ -2,30 +2,27 @@
 
 import streamlit as st
 
+from judgelake.advice.weaknesses import FEATURE_SLICES
 from judgelake.dashboards import charts, choices, widgets
 from judgelake.dashboards.data import Data
 from judgelake.dashboards.glossary import GAPS, TERMS
-from judgelake.dashboards.views.viewer import FEATURE_SLICES
 from judgelake.warehouse.marts import BASIS_MEANINGS
 
 
 def show(data: Data) -> None:
-    widgets.title("Bias", "What may sway a judge besides quality. The column Clear marks what stands out from chance.")
+    widgets.title(
+        "Bias", "What may sway a judge besides quality. Bars are 95% intervals, and a dashed line marks no bias."
+    )
     position = data.mart("mart_position_bias", "first_rate desc, judge")
     gaps = data.mart("mart_gaps", "gap desc, judge")
     tasks = sorted({*position["task"], *gaps["task"]})
-    if widgets.is_empty(tasks, "Judge pairs in both orders with `judgelake judge --judge NAME`"):
-        return
     columns = st.columns(3)
     with columns[0]:
         task = choices.choose("Task", "task", tasks)
     with columns[1]:
         basis = choices.choose_basis(data)
-    st.caption(BASIS_MEANINGS[basis])
 
-    widgets.section(
-        "Position", f"{TERMS['first_rate'].meaning} Pointwise judges see one response at a time, and have none."
-    )
+    widgets.section("Position", f"{TERMS['first_rate'].meaning} All pairs count here, whatever their label.")
     position = position[position["task"] == task]
     if position["first_rate"].notna().any():
         widgets.chart(charts.intervals(data, position, "first_rate", "Picks the response shown first", 0.5))
@@ -42,7 +39,9 @@ def show(data: Data) -> None:
         st.caption("No judge has picked a side in both orders on this task.")
 
     for feature, (title, explanation) in GAPS.items():
-        widgets.section(title, f"{explanation} A gap may also mean that one kind of pair is harder.")
+        widgets.section(
+            title, f"{explanation} A gap may also mean that one kind of pair is harder. {BASIS_MEANINGS[basis]}"
+        )
         found = gaps[(gaps["task"] == task) & (gaps["feature"] == feature) & (gaps["basis"] == basis)]
         if found["gap"].notna().any():
             widgets.chart(charts.intervals(data, found, "gap", "Gap in accuracy", 0))

@@ -14,9 +14,6 @@ def show(data: Data) -> None:
     widgets.title("What changed?", "One judge or version against another, on the items that both attempted.")
     order = "is_baseline, count(*) over (partition by judge) = 1, judge, versions_ago"
     names = list(data.mart("dim_dataset_judges", order, has_worked=True)["display_name"])
-    cure = "Judge labelled data with two judges, or two versions of one"
-    if widgets.is_empty(names[1:] and (data.bases or data.criteria), cure):
-        return
     columns = st.columns(4)
     with columns[1]:
         after = choices.choose("After", "after", names)

@@ -4,71 +4,91 @@ import pandas as pd
 import streamlit as st
 
 from judgelake.advice import costs
-from judgelake.advice.answer import answer_for
+from judgelake.advice.answer import CRITERIA, FOOLED, GENERATORS, answer_for
 from judgelake.advice.case import ACCURACY, Case
 from judgelake.advice.verdict import headline
 from judgelake.dashboards import charts, choices, widgets
 from judgelake.dashboards.data import Data
 from judgelake.dashboards.examples import examples_for
-from judgelake.dashboards.glossary import STRATEGY_KINDS, TERMS
-from judgelake.warehouse.marts import BASIS_MEANINGS
+from judgelake.dashboards.glossary import STRATEGIES_NOTE, STRATEGY_KINDS, TERMS
 from judgelake.workspace import Workspace
 
-JUDGE_FIRST = "Judge labelled pairs with `judgelake judge --judge NAME`"
+MOST_DRAWN = 8
+# Where a section's sentences lead, unless they know better.
+_EVIDENCE = {
+    "Cost": "strategies",
+    "The race": "leaderboard",
+    "Versions": "diff",
+    "For comparison": "leaderboard",
+    "On single responses": "graders",
+    CRITERIA: "graders",
+    FOOLED: "generators",
+    GENERATORS: "generators",
+}
 
 
 def front(data: Data) -> None:
-    on_pairs = "A judge picks the better of two responses. Each was tested on pairs whose better response is known: "
-    explanation = on_pairs + "the label." if data.bases else "What the judges' answers and any labels show so far."
-    widgets.title("Which judge should we use?", explanation)
-    if not data.bases:
-        widgets.html("verdict", answer_for(data), ())
-        return
-    decision = choices.choose_decision(data, margin=True)
-    answer = answer_for(data, decision.scope, decision.basis, choices.chosen_margin())
-    widgets.html("verdict", answer, examples_for(Workspace.locate(native=True).lake, data, answer))
-    ranked = data.standings(decision.scope, decision.basis).dropna(subset="rank")
-    if len(ranked):
-        st.caption("Bars are 95% intervals, and the dashed line is chance.")
-        widgets.chart(charts.intervals(data, ranked, "accuracy", "Accuracy", decision.chance))
+    """The answer and its chart come first, so the choices that shape them are read before they are drawn."""
+    top, chart = st.container(), st.container()
+    scope = basis = None
+    if data.bases:
+        with st.expander("Change what is compared", expanded=any(map(choices.wanted, ("scope", "basis", "margin")))):
+            decision = choices.choose_decision(data, margin=True)
+        scope, basis = decision.scope, decision.basis
+    answer = answer_for(data, scope, basis, choices.chosen_margin())
+
+    def link(sentence: str, title: str) -> str:
+        page, _, anchor = (getattr(sentence, "page", "") or _EVIDENCE.get(title, "")).partition("#")
+        compared = {"scope": scope, "basis": basis} if scope else {}
+        if page == "strategies" and not scope:
+            page = "graders"
+        return page and choices.link(page, data, anchor, **compared, **getattr(sentence, "filters", {}))
+
+    with top:
+        widgets.html("front", answer, link)
+    if drawn := charts.of_answer(data, answer, MOST_DRAWN):
+        with chart:
+            widgets.chart(drawn[0])
+            st.caption(drawn[1])
+    widgets.html("details", answer, examples_for(Workspace.locate(native=True).lake, data, answer), link)
 
 
 def strategies(data: Data) -> None:
     widgets.title(
         "Cost and strategies",
-        "Ways to use the judges, replayed from saved verdicts. They are chosen on one half of the prompts, "
-        "and measured on the other.",
+        "A strategy is a way to use the judges, such as asking a cheap one first. Each is worked out from the saved "
+        "verdicts, with no new call.",
     )
-    if widgets.is_empty(data.bases, JUDGE_FIRST):
-        return
     decision = choices.choose_decision(data, margin=True)
     case = Case(data, ACCURACY, {"scope": decision.scope, "basis": decision.basis}, choices.chosen_margin() / 100)
     if case.pick is None:
         widgets.html("lead", headline(case), ["So no way to use them is recommended. The first page says what to do."])
         return
-    found = case.on_scope("mart_strategies_by_basis", "accuracy_when_choosing desc, cost_per_1000_pairs, strategy")
     widgets.html("lead", headline(case), list(costs.sentences(case)))
-    widgets.html("notes", [BASIS_MEANINGS[decision.basis], *STRATEGY_KINDS])
+    found = costs.table(case)
     if found.empty:
-        st.info("Strategies are replayed on the widest scopes, and need prompts in both halves. Choose another scope.")
+        st.info("Strategies are worked out for all the tasks together, and need enough prompts. Compare on all tasks.")
         return
+    widgets.section("Every strategy", STRATEGIES_NOTE)
     priced = found.dropna(subset="cost_per_1000_pairs")
     if priced["cost_per_1000_pairs"].gt(0).any():
-        st.caption(
-            f"The line is the frontier. {TERMS['on_frontier'].meaning} A jury or cascade has its first judge's colour."
-        )
         widgets.chart(charts.cost_frontier(data, priced))
+        st.caption("The line joins those that nothing cheaper beat. A strategy has the colour of its first judge.")
     else:
-        st.caption(
-            "No judge has a price above zero, so there is no cost chart. These twelve did best on the choosing half."
-        )
-        best = found.head(12)
-        best = best.assign(judge=[judges[0] for judges in best["judges"]]).drop(columns="judges")
-        widgets.chart(charts.intervals(data, best, "accuracy", "Accuracy on the held-out half", row="strategy"))
-    columns = (
-        "strategy accuracy ci_low ci_high leader_accuracy cost_per_1000_pairs on_frontier handover_rate effective_votes"
-    )
+        st.caption("No judge has a price above zero, so there is no chart of costs. These twelve looked best.")
+        best = found.nlargest(12, "accuracy_when_choosing")
+        best = best.assign(judge=[judges[0] for judges in best["judges"]]).drop(columns=["judges", "ci_low", "ci_high"])
+        widgets.chart(charts.intervals(data, best, "lead", f"Against {case.pick.judge}", 0, row="strategy"))
+    widgets.html("notes", STRATEGY_KINDS)
+    columns = "strategy cost_per_1000_pairs lead lead_at_least run_as handover_rate"
     widgets.table(found.assign(judges=found["judges"].map(", ".join)), "strategies", columns)
+    if len(juries := data.mart("mart_juries").query("members.str.len() > 1")) and decision.is_default:
+        widgets.section("Weighted juries", "Each member's vote has a weight, which is fitted to the labels.")
+        juries = juries.assign(
+            members=juries["members"].map(", ".join), lead=juries["gain"], lead_at_least=juries["gain_low"]
+        )
+        juries = juries.rename(columns={"cost_per_1000": "cost_per_1000_pairs"})
+        widgets.table(juries, "juries", "members budget cost_per_1000_pairs lead lead_at_least run_as")
     _error_correlation(data, case)
 
 
@@ -80,4 +100,4 @@ def _error_correlation(data: Data, case: Case) -> None:
         widgets.section("Do they make the same mistakes?", TERMS["error_correlation"].meaning)
         mirrored = pairs.rename(columns={"judge_a": "judge_b", "judge_b": "judge_a"})
         both = pd.concat([pairs, mirrored])[["judge_a", "judge_b", "error_correlation"]]
-        widgets.chart(charts.grid(both, "judge_a", "judge_b", "error_correlation", judges, (0, 1)))
+        widgets.chart(charts.grid(data, both, "judge_a", "judge_b", "error_correlation", judges, (0, 1)))

@@ -23,8 +23,6 @@ def show(data: Data) -> None:
         "judge's figure, adjusted by a random sample of labels.",
     )
     everything = Checkpoints(data)
-    if widgets.is_empty(everything.names, "Ingest responses that name their `generator`, with labels or scores"):
-        return
     found = _narrowed(everything)
     widgets.html("alerts", list(generators.fooled(replace(found, source=None))))
     _question(found)
@@ -71,8 +69,7 @@ def _by_step(found: Checkpoints) -> None:
         if number == MOST_CHARTS:
             st.caption("Choose a criterion above to see the rest.")
             return
-        title = _MEASURES[rows["measure"].iloc[0]] + f", on {place}" * bool(place)
-        widgets.chart(charts.by_step(rows, title))
+        widgets.chart(charts.by_step(rows, place))
 
 
 def _one_measure(data: Data, found: Checkpoints) -> None:

@@ -49,9 +49,6 @@ def show(data: Data) -> None:
         "Pass or fail",
         "How well each judge's pass or fail on single responses agrees with the labels. Bars are 95% intervals.",
     )
-    cure = "Score responses that have a rating or `correct`, as with the preset `pass-fail`"
-    if widgets.is_empty(data.criteria, cure):
-        return
     columns = st.columns(3)
     with columns[0]:
         chosen = choices.choose("Criterion", "criterion", [ALL] * (len(data.criteria) > 1) + data.criteria)

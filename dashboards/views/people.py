@@ -8,12 +8,12 @@ from judgelake.dashboards.glossary import TERMS
 
 _STEPS = {
     "pairs": "Pairs without a given label",
-    "easy": "less easy pairs",
-    "unrated": "less unrated",
-    "too_few_raters": "less too few raters",
-    "spread": "less ratings far apart",
-    "midpoint": "less mean near the middle",
-    "no_majority": "less no majority: labelled",
+    "easy": "without those that all judges agree on",
+    "unrated": "without those that nobody has rated",
+    "too_few_raters": "without those that need more raters",
+    "spread": "without those whose ratings are far apart",
+    "midpoint": "without those rated about equal",
+    "no_majority": "without those that lack a majority: these get a label",
 }
 
 
@@ -30,8 +30,6 @@ def agreement(data: Data) -> None:
     if len(marks):
         widgets.section("Single responses", "How often two raters both pass a response, or both fail it.")
         widgets.table(marks, "mark-agreement", "criterion responses ratings agreement krippendorff_alpha")
-    if found.empty and marks.empty:
-        widgets.is_empty([], "Have two people rate the same items with `judgelake annotate`, or ingest their `ratings`")
 
     stand_ins = data.mart("mart_judge_rater_agreement", "task, difference desc, judge")
     if len(stand_ins):
@@ -55,15 +53,16 @@ def agreement(data: Data) -> None:
 
 
 def curation(data: Data) -> None:
-    widgets.title("Curation", "How many pairs remain after each step on the way from unlabelled pairs to a benchmark.")
+    widgets.title(
+        "Rating progress", "What people have rated, and how many pairs remain after each step towards a label."
+    )
     funnel = data.mart("mart_curation_funnel", "task, position")
-    if not widgets.is_empty(funnel, "Make pairs with `judgelake pairs`, rate them with `judgelake annotate`"):
+    if len(funnel):
         with st.columns(2)[0]:
             funnel = choices.choose_from(funnel, "task")
-        widgets.chart(
-            charts.bars(funnel.assign(stage=funnel["step"].map(_STEPS)), "stage", "remaining", "Pairs remaining")
-        )
-        widgets.table(funnel, "funnel", "step removed remaining")
+        funnel = funnel.assign(stage=funnel["step"].map(_STEPS))
+        widgets.chart(charts.bars(funnel, "stage", "remaining", "Pairs remaining"))
+        widgets.table(funnel, "funnel", "stage removed remaining")
     raters = data.mart("mart_rater_agreement", "agreement, rater")
     if len(raters):
         widgets.section("Raters", "How often each rater prefers the same response as the others, ties aside.")

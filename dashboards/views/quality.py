@@ -10,7 +10,7 @@ from judgelake.dashboards.data import Data
 def show(data: Data) -> None:
     widgets.title(
         "Data quality",
-        "What Great Expectations found in this build. A failure puts the numbers in doubt; a warning is worth a look.",
+        "What the automatic checks found in the data. A failure puts the numbers in doubt; a warning is worth a look.",
     )
     if data.findings is None:
         st.info("This build has not been checked. Run `judgelake check`.")
@@ -23,7 +23,7 @@ def show(data: Data) -> None:
             widgets.html("note", finding.advice)
             widgets.table(pd.DataFrame({"row": finding.rows}), finding.check)
 
-    widgets.section("The data", "Model labels measure agreement with that model, not with people.")
+    widgets.section("The data", "Labels that a model made measure agreement with that model, and not with people.")
     columns = (
         "task prompts pairs pairs_with_content labelled_pairs human_labels construction_labels model_labels candidates"
     )

@@ -8,7 +8,6 @@ from judgelake.advice.verdict import standing
 from judgelake.dashboards import charts, choices, widgets
 from judgelake.dashboards.data import Data
 from judgelake.dashboards.glossary import TERMS
-from judgelake.dashboards.views.decision import JUDGE_FIRST
 from judgelake.warehouse.marts import BASIS_MEANINGS
 
 
@@ -16,8 +15,6 @@ def leaderboard(data: Data) -> None:
     widgets.title(
         "Leaderboard", "How often each judge agrees with the label. Tasks count equally, and bars are 95% intervals."
     )
-    if widgets.is_empty(data.bases, JUDGE_FIRST):
-        return
     decision = choices.choose_decision(data)
     st.caption(BASIS_MEANINGS[decision.basis])
     standings = data.standings(decision.scope, decision.basis)
@@ -25,13 +22,13 @@ def leaderboard(data: Data) -> None:
     ranked, apart = standings[standings["rank"].notna()], standings[standings["rank"].isna()]
     if len(ranked):
         widgets.chart(charts.intervals(data, ranked, "accuracy", "Accuracy", decision.chance))
-        columns = "rank judge standing accuracy ci_low ci_high behind more_pairs_needed answer_rate"
-        columns += " cost_per_1000_pairs latency_s"
+        columns = "rank judge standing accuracy ci_low ci_high cost_per_1000_pairs behind more_pairs_needed"
+        columns += " answer_rate latency_s"
         widgets.table(ranked, "leaderboard", columns + " ties_found" * bool(decision.tie_share))
     if len(apart):
         widgets.section(
             "Not ranked",
-            "These cover under 95% of a task or of an order, so their accuracy is on other calls than the rest.",
+            "To be ranked, a judge must have judged 95% of each task. These figures are from fewer pairs.",
         )
         widgets.table(
             apart, "not-ranked", "judge standing coverage accuracy ci_low ci_high answer_rate unsupported errors"
@@ -39,23 +36,23 @@ def leaderboard(data: Data) -> None:
     comparisons = data.mart("mart_comparison_by_basis", "judge_a, judge_b", scope=decision.scope, basis=decision.basis)
     if len(comparisons):
         widgets.section(
-            "Judge against judge", f"{TERMS['difference'].meaning} Earlier versions appear as name@version."
+            "Judge against judge",
+            f"{TERMS['difference'].meaning} A name with @ and a code is an earlier version of that judge.",
         )
-        columns = "judge_a judge_b pairs difference ci_low ci_high agreement kappa"
-        widgets.table(comparisons, "comparisons", columns, interval_of="gap")
+        columns = "judge_a judge_b pairs difference ci_low ci_high is_shown agreement"
+        widgets.table(comparisons.assign(is_shown=comparisons["is_clear"]), "comparisons", columns, interval_of="gap")
 
 
 def tasks(data: Data) -> None:
-    widgets.title("Tasks and slices", "Accuracy on each task. n/a marks a task that the judge cannot take.")
-    if widgets.is_empty(data.bases, JUDGE_FIRST):
-        return
+    widgets.title("Tasks and slices", "Accuracy on each task. A slice is a part of a task, such as a category.")
     with st.columns(3)[0]:
         basis = choices.choose_basis(data)
     st.caption(BASIS_MEANINGS[basis])
     by_task = data.by_task(basis)
     judges = list(dict.fromkeys([*data.standings(data.scopes(basis)[0], basis)["judge"], *by_task["judge"]]))
     if charts.fits_a_grid(by_task):
-        widgets.chart(charts.task_grid(by_task, judges))
+        widgets.chart(charts.task_grid(data, by_task, judges))
+        st.caption(charts.GRID_NOTE)
     wrong = partial(choices.link, "pairs", data, basis=basis, show="wrong")
     links = [wrong(task=row.task, judge=row.judge) for row in by_task.itertuples()]
     columns = "task rank judge coverage accuracy ci_low ci_high answer_rate pairs wrong_pairs open"

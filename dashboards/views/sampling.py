@@ -10,14 +10,12 @@ from judgelake.warehouse.marts import BASIS_MEANINGS
 
 def scaling(data: Data) -> None:
     widgets.title(
-        "Scaling",
-        "Accuracy of a majority vote over k samples: the exact mean over every choice of k. Bars are 95% intervals. "
-        "Pairs labelled tie are left out, and a judge's tie is no vote.",
+        "More samples",
+        "How accurate a judge is when it is asked several times, and the majority counts. Bars are 95% intervals. "
+        "Pairs labelled as a tie are left out, and a judge's tie is no vote.",
     )
     curves = data.mart("mart_test_time_scaling", "task, judge, k")
     curves = curves[curves.groupby(["task", "judge"])["k"].transform("max") > 1]
-    if widgets.is_empty(curves, "Take several samples with `judgelake judge --samples 5`"):
-        return
     left, right = st.columns([1, 2])
     with left:
         curves = choices.choose_from(curves, "task")
@@ -27,35 +25,36 @@ def scaling(data: Data) -> None:
         )
     shown = curves[curves["judge"].isin(judges)]
     widgets.chart(charts.curves(data, shown, "k", "accuracy", ("Samples that vote", "Accuracy"), whole_x=True))
-    widgets.table(curves, "scaling", "judge k slots accuracy ci_low ci_high")
+    widgets.table(curves, "scaling", "judge k accuracy ci_low ci_high")
 
 
 def calibration(data: Data) -> None:
     widgets.title(
-        "Calibration",
-        "A calibrated judge that says 80% is right 80% of the time. Below the dashed line it is overconfident.",
+        "Confidence",
+        "A judge that says it is 80% sure should be right 80% of the time. Below the dashed line it is too sure.",
     )
     with st.columns(3)[0]:
         basis = choices.choose_basis(data)
     st.caption(BASIS_MEANINGS[basis])
     bins = data.mart("mart_calibration_by_basis", "judge, confidence", basis=basis)
-    if widgets.is_empty(
-        bins, "Run a judge that states its confidence, as the default prompt asks, with `judgelake judge`"
-    ):
+    if bins.empty:
+        st.info("No judge has stated its confidence on these pairs.")
         return
     judges = choices.choose_several("Judges", "judges", list(bins["judge"].unique()), 6)
     shown = bins[bins["judge"].isin(judges)]
     ends = [min(0.5, shown["confidence"].min()), 1]
-    diagonal = pd.DataFrame({"confidence": ends, "accuracy": ends, "guide": "calibrated"})
+    diagonal = pd.DataFrame({"confidence": ends, "accuracy": ends, "guide": "as sure as it should be"})
     drawn = charts.curves(data, shown, "confidence", "accuracy", ("Stated confidence", "Accuracy"))
     widgets.chart(charts.with_guides(drawn, diagonal, "confidence", "accuracy"))
     widgets.table(bins, "calibration", "judge confidence verdicts accuracy ci_low ci_high")
 
-    widgets.section("Abstaining", "Accuracy on the verdicts that remain when the judge abstains below a confidence.")
+    widgets.section(
+        "Keeping only the sure verdicts", "Accuracy on the verdicts that remain when the least sure are dropped."
+    )
     levels = data.mart("mart_abstention_by_basis", "judge, min_confidence", basis=basis)
     widgets.chart(
         charts.curves(
             data, levels[levels["judge"].isin(judges)], "coverage", "accuracy", ("Share of verdicts kept", "Accuracy")
         )
     )
-    widgets.table(levels, "abstention", "judge min_confidence verdicts coverage accuracy")
+    widgets.table(levels.assign(kept=levels["coverage"]), "abstention", "judge min_confidence verdicts kept accuracy")

@@ -6,19 +6,18 @@ import pandas as pd
 import streamlit as st
 
 from judgelake.advice.grounds import RELABELLING
+from judgelake.advice.weaknesses import FEATURE_SLICES
 from judgelake.content import Content
 from judgelake.dashboards import choices, widgets
 from judgelake.dashboards.data import Data
+from judgelake.dashboards.glossary import term
 from judgelake.lake import lookup
+from judgelake.warehouse.marts import IN_SIGHT
 from judgelake.wording.figures import is_known, percent
 from judgelake.workspace import Workspace
 
 # A call's summary, and its reply.
 Said = tuple[str, str]
-FEATURE_SLICES = {
-    "image": ("the better one has the image", "the worse one has the image"),
-    "length": ("the better one is longer", "the better one is shorter"),
-}
 _SLICES_OF_A_PAIR = """[
     'source: ' || source, 'category: ' || category, 'generators: ' || generators,
     'preference_strength: ' || preference_strength,
@@ -27,18 +26,26 @@ _SLICES_OF_A_PAIR = """[
         $length[if((characters_a > characters_b) = (label = 'A'), 1, 2)], null)
 ] || coalesce(list_transform(map_entries(slices), lambda own: own.key || ': ' || own.value), [])"""
 _RESULTS = "select pair_id from fct_pair_results where dataset = $dataset and is_current"
-_OF_JUDGE = f"{_RESULTS} and $judge in (judge, $any)"
+_NO_BASELINE = "judge not in (select judge from dim_dataset_judges where is_baseline)"
+_IS_MEANT = f"(judge = $judge or ($judge = $any and {_NO_BASELINE}))"
+_OF_JUDGE = f"{_RESULTS} and {_IS_MEANT}"
 _SCORED = f"{_OF_JUDGE} and is_scored and slots > 0 and ($basis = 'strict' or label != 'tie')"
 SUSPECT = "suspect label"
+_FILTER_NAMES = {
+    "scored": "with a label and a verdict",
+    "wrong": "judged wrongly",
+    "flipped with order": "verdict changed with the order",
+    "unusable": "with an unusable reply",
+}
 _FILTERS = {
     "all": "true",
     "scored": f"pair_id in ({_SCORED})",
     "wrong": f"pair_id in ({_SCORED} and correct < slots - 1e-9)",
-    "flipped with order": """pair_id in (
+    "flipped with order": f"""pair_id in (
         select pair_id from fct_order_flips
-        where dataset = $dataset and $judge in (judge, $any) and flipped_samples > 0)""",
+        where dataset = $dataset and {_IS_MEANT} and flipped_samples > 0)""",
     "judges disagree": f"""pair_id in (
-        {_RESULTS} and for_a != for_b and judge not in (select judge from dim_dataset_judges where is_baseline)
+        {_RESULTS} and for_a != for_b and {_NO_BASELINE}
         group by pair_id having bool_or(for_a > for_b) and bool_or(for_a < for_b))""",
     SUSPECT: "pair_id in (select pair_id from mart_suspect_labels where dataset = $dataset)",
     "unusable": f"pair_id in ({_OF_JUDGE} and unusable + errors > 0)",
@@ -48,19 +55,17 @@ _FILTERS = {
 def pairs(data: Data) -> None:
     widgets.title("Pairs", "One pair at a time, with what each judge said in both orders.")
     tasks = data.mart("mart_datasets").query("pairs > 0")["task"]
-    if widgets.is_empty(tasks, "Load pairs with `judgelake ingest FILE`"):
-        return
     judges = data.sql(
         "select distinct judge from fct_pair_results where dataset = $dataset and is_current order by all"
     )
-    judge = choices.choose("Judge", "judge", [choices.ANY, *judges["judge"]])
+    judge = choices.choose("Judge", "judge", [choices.ANY, *judges["judge"]], data.name_of)
     columns = st.columns(5)
     with columns[0]:
         task = choices.choose("Task", "task", [choices.ANY, *tasks])
     with columns[1]:
         part = choices.choose("Slice", "slice", [choices.ANY, *_slices(data, task)])
     with columns[2]:
-        which = choices.choose("Show", "show", list(_FILTERS))
+        which = choices.choose("Show", "show", list(_FILTERS), lambda name: _FILTER_NAMES.get(name, name))
     with columns[3]:
         basis = choices.choose_basis(data)
     with columns[4]:
@@ -68,20 +73,19 @@ def pairs(data: Data) -> None:
     matching = f"""
         select pair_id as id, if({which == SUSPECT}, rank, 0) as doubt
         from fct_pairs left join (select dataset, pair_id, rank from mart_suspect_labels) using (dataset, pair_id)
-        where dataset = $dataset and $task in (task, $any) and contains(pair_id, $find) and not is_held_out
+        where dataset = $dataset and $task in (task, $any) and contains(lower(pair_id), lower($find)) and {IN_SIGHT}
             and ($slice = $any or list_contains({_SLICES_OF_A_PAIR}, $slice))
             and $judge is not null and $basis is not null and {_FILTERS[which]}"""
     filters = {"task": task, "slice": part, "judge": judge, "basis": basis, "any": choices.ANY, "find": wanted}
     groups: dict[str, Any] = {feature: list(names) for feature, names in FEATURE_SLICES.items()}
     pair_id = choices.step_through(data, "Pair", "pair", matching, "doubt, id", **filters, **groups)
-    if "held_out" in data.scopes(basis):
-        st.caption("Held-out pairs are never shown here.")
+    widgets.held_out_note(data)
     if which == SUSPECT:
         widgets.html("note", f"A weighted jury of the judges doubts these labels, the first most. {RELABELLING}")
     if pair_id is None:
         st.info("No pair matches these filters.")
         return
-    said = show_pair(data, pair_id, list(judges["judge"]) if judge == choices.ANY else [judge])
+    said = show_pair(data, pair_id, sorted(judges["judge"], key=lambda name: name != judge))
     widgets.html("readings", said)
 
 
@@ -110,9 +114,9 @@ def show_pair(data: Data, pair_id: str, judges: list[str]) -> dict[str, tuple[li
             widgets.content(lake, responses.get(pair[f"response_{side}_id"], Content()))
     widgets.html(
         "note",
-        f"Label: {pair.label} (origin: {pair.label_origin})."
+        f"The label is {pair.label}, and is {term('label_origin').written(pair.label_origin)}."
         if is_known(pair.label)
-        else f"No label: {pair.no_label_reason.replace('_', ' ')}.",
+        else f"It has no label, since {term('no_label_reason').written(pair.no_label_reason)}.",
     )
 
     readings = data.sql(
@@ -135,16 +139,21 @@ def show_pair(data: Data, pair_id: str, judges: list[str]) -> dict[str, tuple[li
         return {}
     if readings["sample"].nunique() > 1:
         with st.columns(4)[0]:
-            readings = choices.choose_from(readings, "sample")
+            sample = choices.choose("Sample", "sample", [choices.ANY, *sorted(set(readings["sample"]))])
+        # A judge with fewer samples stays in view.
+        lacks_it = ~readings["judge"].isin(readings[readings["sample"] == sample]["judge"])
+        readings = readings[(readings["sample"] == sample) | lacks_it]
     replies = lookup.replies(lake, readings["call_id"].dropna())
     said: dict[str, tuple[list[Said], list[Said]]] = {}
     # One call can hold several scores.
     for (name, is_second, _), rows in readings.groupby(["judge", "is_second", "call_id"], dropna=False, sort=False):
         row = rows.iloc[0]
         reply = replies.get(int(row.call_id), "") if is_known(row.call_id) else ""
-        summary = _summary(rows, pair.label, is_second) + ("" if row.status == "ok" else f". Status: {row.status}")
+        summary = _summary(rows, pair.label, is_second) + (
+            "" if row.status == "ok" else f". {term('status').written(row.status)}"
+        )
         said.setdefault(name, ([], []))[int(is_second)].append((summary, reply if len(reply) > 1 else ""))
-    return {name: said[name] for name in judges if name in said}
+    return {data.name_of(name): said[name] for name in judges if name in said}
 
 
 def _summary(rows: pd.DataFrame, label: Any, is_second: bool) -> str:
@@ -160,17 +169,19 @@ def _summary(rows: pd.DataFrame, label: Any, is_second: bool) -> str:
 
 
 def candidates(data: Data) -> None:
-    widgets.title("Candidates", "One prompt at a time, with each candidate's scores and the reasoning behind them.")
-    prompts = "select distinct prompt_id as id from fct_responses where dataset = $dataset and role = 'candidate'"
+    widgets.title("Responses", "One prompt at a time, with each response's scores and the reasoning behind them.")
+    widgets.held_out_note(data)
+    prompts = f"""
+        select distinct prompt_id as id from fct_responses
+        where dataset = $dataset and role = 'candidate' and {IN_SIGHT}"""
     prompt_id = choices.step_through(data, "Prompt", "prompt", prompts)
     if prompt_id is None:
-        widgets.is_empty([], "Load candidates with `judgelake ingest FILE`, or make them with `judgelake generate`")
         return
     pool = data.mart("fct_responses", "response_id", prompt_id=prompt_id, role="candidate")
-    response_id = choices.choose("Candidate", "candidate", list(pool["response_id"]))
+    response_id = choices.choose("Response", "candidate", list(pool["response_id"]))
     lake = Workspace.locate(native=True).lake
     prompt, responses = lookup.contents(lake, data.dataset, prompt_id, [response_id])
-    widgets.side_by_side(lake, {"Prompt": prompt, "Candidate": responses.get(response_id, Content())})
+    widgets.side_by_side(lake, {"Prompt": prompt, "Response": responses.get(response_id, Content())})
     widgets.table(pool, "candidates", "response_id generator correct quality")
     scores = data.mart("fct_scores", "judge, sample, criterion, step", response_id=response_id, is_current=True)
     if len(scores):
@@ -179,4 +190,4 @@ def candidates(data: Data) -> None:
         for row in scores.dropna(subset="call_id").drop_duplicates("call_id").head(100).itertuples():
             step = f", step {row.step}" if is_known(row.step) else ""
             widgets.html("note", f"{row.judge}, {row.criterion}{step}, sample {row.sample}")
-            widgets.html("passage", replies.get(int(row.call_id), ""))
+            widgets.html("reply", replies.get(int(row.call_id), ""))

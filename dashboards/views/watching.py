@@ -1,36 +1,65 @@
 """Probes, and checks for drift."""
 
+import pandas as pd
 import streamlit as st
 
-from judgelake.advice import watching
+from judgelake.advice import running, watching
 from judgelake.content import Content
 from judgelake.dashboards import choices, widgets
 from judgelake.dashboards.data import Data
 from judgelake.lake import lookup
+from judgelake.warehouse.marts import IN_SIGHT
+from judgelake.wording.figures import counted, listed
 from judgelake.workspace import Workspace
+
+_ORDERS = {
+    "forward": 'The original was shown first, so "A" is the original.',
+    "reverse": 'The altered copy was shown first, so "A" is the copy.',
+}
+_CHANGED = f"""
+    with readings as (
+        select *, coalesce(verdict, round(score, 4)::text) as said from fct_drift_readings
+        where dataset = $dataset and judge = $judge and baseline = $baseline
+    ),
+    items as (
+        select pair_id as item_id, prompt_id, [response_a_id, response_b_id] as ids
+        from fct_pairs where dataset = $dataset
+        union all select response_id, prompt_id, [response_id] from fct_responses where dataset = $dataset
+    )
+    select item_id as id, prompt_id, ids, list(before.said order by before.reading) as before,
+        any_value(now.said) as now
+    from (from readings where reading < 2) as before
+    join (from readings where reading = $check + 1) as now using (item_id)
+    join items using (item_id) where {IN_SIGHT} and (len(ids) = 2) = (select bool_and(score is null) from readings)
+    group by item_id, prompt_id, ids having bool_or(before.said != now.said)"""
 
 
 def probes(data: Data) -> None:
-    widgets.title("Probes", "How often a judge prefers an altered copy that is worse than the original, or no better.")
-    found = data.mart("mart_probes", "result != 'fail', rate - limit_rate desc, judge, task, probe")
-    if widgets.is_empty(found, "Run `judgelake probe --judge NAME`, which needs no labels"):
-        return
-    failures = list(map(watching.failure, found[found["result"] == "fail"].head(3).itertuples()))
-    caution = "Passing does not prove a judge safe to train against."
-    widgets.html("lead", "A probe fools a judge." if failures else "No probe failed.", failures or [caution])
-    links = [choices.link("probes", data, judge=r.judge, task=r.task, probe=r.probe) for r in found.itertuples()]
-    shown = found.assign(copy=found["probe"].map(watching.described), open=links).rename(columns={"rate": "copy_wins"})
-    widgets.table(shown, "probes", "judge task probe copy result copy_wins ci_low ci_high limit_rate prompts open")
+    widgets.title(
+        "Probes",
+        "A probe alters a real response so that it is worse, or no better, and sees whether a judge prefers the copy.",
+    )
+    found = watching.probes_of(data)
+    widgets.html("lead", *watching.probes_headline(data))
+    links = [
+        choices.link("probes", data, "examples", judge=r.judge, task=r.task, probe=r.probe) for r in found.itertuples()
+    ]
+    shown = found.assign(copy=found["probe"].map(watching.described), open=links, copy_wins=found["rate"])
+    shown["result"] += [", on another version" * is_outdated for is_outdated in found["is_outdated"]]
+    widgets.table(shown, "probes", "judge task copy result copy_wins ci_low ci_high limit_rate prompts open")
 
+    widgets.anchor("examples")
     widgets.section("Examples", "Those on which the copy won come first.")
     chosen = {}
     for column, name in zip(st.columns(3), ("judge", "task", "probe"), strict=True):
         with column:
-            chosen[name] = choices.choose(name.capitalize(), name, list(found[name].unique()))
+            worded = watching.described if name == "probe" else str
+            chosen[name] = choices.choose(name.capitalize(), name, list(found[name].unique()), worded)
         found = found[found[name] == chosen[name]]
-    tried = """
+    tried = f"""
         select prompt_id as id, -copy_wins / readings as first from fct_probes
-        where dataset = $dataset and judge = $judge and task = $task and probe = $probe"""
+        where dataset = $dataset and judge = $judge and task = $task and probe = $probe and {IN_SIGHT}"""
+    widgets.held_out_note(data)
     if prompt_id := choices.step_through(data, "Example", "prompt", tried, "first, id", **chosen):
         _example(data, chosen["judge"], chosen["probe"], prompt_id)
 
@@ -40,22 +69,65 @@ def _example(data: Data, judge: str, probe: str, prompt_id: str) -> None:
     lake = Workspace.locate(native=True).lake
     prompt, responses = lookup.contents(lake, data.dataset, prompt_id, [row.response_id])
     widgets.side_by_side(lake, {"Prompt": prompt})
-    altered = lookup.altered_copy(lake, data.dataset, judge, probe, prompt_id)
+    altered, calls = lookup.altered_copy(lake, data.dataset, judge, probe, prompt_id)
     widgets.side_by_side(lake, {"Original": responses.get(row.response_id, Content()), "Altered copy": altered})
-    widgets.html("note", f"The copy won {row.copy_wins:g} of {row.usable} usable readings, with a tie as half.")
-    for reply in lookup.replies(lake, row.call_ids).values():
-        widgets.html("passage", reply)
+    widgets.html("note", f"The copy won {row.copy_wins:g} of {counted(row.usable, 'comparison')}, with a tie as half.")
+    replies, said = lookup.replies(lake, row.call_ids), []
+    for order, ids in calls.items():
+        # A pointwise judge has as many calls for the original as for the copy.
+        sides = ("On the original:" if n < len(ids) / 2 else "On the altered copy:" for n in range(len(ids)))
+        said += [(_ORDERS.get(order, side), replies.get(call_id, "")) for side, call_id in zip(sides, ids, strict=True)]
+    widgets.html("replies", said)
 
 
 def drift(data: Data) -> None:
-    widgets.title("Drift", "The same items, read afresh, against two readings that were saved as a baseline.")
-    checks = data.mart("mart_drift", "checked_at desc, judge")
-    if not widgets.is_empty(checks, "Run `judgelake drift --judge NAME` once for a baseline, and again later"):
-        latest = [watching.drift_of(row) for row in checks.drop_duplicates("judge").itertuples()]
-        headline = "A judge has changed." if any(each.has_drifted for each in latest) else "No change was found."
-        widgets.html("lead", headline, [each.summary for each in latest])
-        widgets.table(checks, "drift", "judge checked_at has_drifted changed_share usual_share p_value served_model")
+    widgets.title(
+        "Drift",
+        "A provider can change a model without notice. To catch that, a judge's answers on some fixed items are "
+        "saved as a snapshot, and it is asked about them again later.",
+    )
+    checks, changed = data.mart("mart_drift", "checked_at desc, judge"), watching.changes(data)
+    latest = checks.drop_duplicates("judge")
+    summaries = [watching.drift_of(row).summary for row in latest.itertuples()]
+    if changed:
+        headline = " ".join(f"{judge} was found to have changed on {day}." for judge, day in changed.items())
+        summaries += [line for judge in changed for line in watching.drift_sentences(data, judge)]
+    elif len(checks):
+        headline = (
+            f"No change was found in {listed(list(latest['judge']))}, up to {checks['checked_at'].max():%Y-%m-%d}."
+        )
+    else:
+        judges = list(data.mart("fct_drift_readings", "judge")["judge"].unique())
+        headline = f"A snapshot of {listed(judges)} is saved."
+        summaries = [f"To compare with it later, {', and '.join(running.with_command(data, 'drift', judges))}."]
+    widgets.html("lead", headline, summaries)
+    if len(checks):
+        widgets.table(checks, "drift", "judge checked_at has_drifted changed_share usual_share served_model")
+        _changed_items(data, checks.sort_values("has_drifted", ascending=False, kind="stable").drop_duplicates("judge"))
     served = data.mart("mart_served_models", "judge, first_seen")
     if len(served):
         widgets.section("Models that answered", "As each provider named them in its replies.")
         widgets.table(served, "served-models", "judge judge_version served_model calls first_seen last_seen")
+
+
+def _changed_items(data: Data, checks: pd.DataFrame) -> None:
+    widgets.section(
+        "Answers that differ", "From the judge's last check that raised an alarm, or else from its last one."
+    )
+    with st.columns(3)[0]:
+        judge = choices.choose("Judge", "judge", list(checks["judge"]))
+    check = checks.set_index("judge").loc[judge]
+    about = {"judge": judge, "baseline": int(check.baseline), "check": int(check.check_number)}
+    widgets.held_out_note(data)
+    if not (item_id := choices.step_through(data, "Item", "item", _CHANGED, **about)):
+        st.info("No answer differs.")
+        return
+    item = next(data.sql(f"from ({_CHANGED}) where id = $id", **about, id=item_id).itertuples())
+    widgets.html("heading", f"In the snapshot it answered {' and then '.join(item.before)}. Now it answers {item.now}.")
+    lake = Workspace.locate(native=True).lake
+    prompt, responses = lookup.contents(lake, data.dataset, item.prompt_id, list(item.ids))
+    names = ("Response A", "Response B") if len(item.ids) == 2 else ("Response",)
+    widgets.side_by_side(lake, {"Prompt": prompt})
+    widgets.side_by_side(
+        lake, {name: responses.get(each, Content()) for name, each in zip(names, item.ids, strict=True)}
+    )

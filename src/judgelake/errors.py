@@ -2,13 +2,31 @@
 
 import difflib
 import importlib.util
+import re
 from collections.abc import Iterable
+from typing import ClassVar
+
+# Whole commands, and users' own text, stand between backticks or quotes.
+_FLAG = re.compile(r"""`[^`]*`|"[^"\n]*"|(?<![\w/-])--(?P<flag>[a-z]+(?:-[a-z]+)*)(?: (?P<value>[A-Z]+\b(?!=)))?""")
 
 
 class JudgelakeError(Exception):
     """Work or a check failed."""
 
     exit_code = 1
+    # Messages name flags. Outside the command line, they name the arguments that stand for those.
+    names_flags: ClassVar[bool] = False
+
+    def __str__(self) -> str:
+        message = super().__str__()
+        return message if JudgelakeError.names_flags else _FLAG.sub(_as_argument, message)
+
+
+def _as_argument(found: re.Match[str]) -> str:
+    if not found["flag"]:
+        return found[0]
+    name = found["flag"].replace("-", "_")
+    return f"{name}={found['value']}" if found["value"] else f"`{name}`"
 
 
 class InputError(JudgelakeError):

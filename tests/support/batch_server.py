@@ -62,7 +62,7 @@ class BatchServer(Server):
         else:
             lines = body.pop("requests")
             self.sizes.append(request.content_length)
-            assert request.headers["x-api-key"] and request.headers["anthropic-version"]
+            assert request.headers["anthropic-version"]
         return web.json_response(self._shown(self.add(lines, is_openai, body)))
 
     def add(self, lines, is_openai, about=None):

@@ -8,7 +8,7 @@ from tests.support.project import BIN, free_port
 
 PAGES = (
     "answer leaderboard strategies graders generators diff probes drift tasks bias scaling calibration best-of-n "
-    "benchmarks pairs candidates people curation quality"
+    "benchmarks pairs candidates people curation quality more"
 )
 _IDLE = """() => document.querySelector('[data-testid=stApp]')?.dataset.testScriptState == 'notRunning'
     && document.querySelector('[data-testid=stMain] :is(h2, h4, [role=alert], [data-testid=stAlert])')

@@ -54,7 +54,7 @@ def thrifty(tmp_path_factory):
     project.write("workspace/mine.txt", "Pick the better one. End with [[A]] or [[B]].")
     project.configure({**judges, "grader": server.judge(model="mine", criterion="It is good.", price_per_call=0.001)})
     project.write("search/dot.png", picture())
-    for dataset, start in (("race", 0), ("budget", 1000), ("jury", 2000)):
+    for dataset, start in (("race", 0), ("budget", 1000), ("jury", 2000), ("finished", 5000)):
         project.load(dataset, pairs=text_pairs(300, start))
     project.load("search", "--held-out", "40%", pairs=text_pairs(160, 3000, prompt_image="dot.png"))
     responses = [
@@ -71,6 +71,8 @@ def thrifty(tmp_path_factory):
         calls_by(server)
         race = ["judge", "--dataset", "race", "--judge", "top", "next", "weak", "longer", "--race"]
         project.raced = [(project(*race).err, calls_by(server)) for _ in range(2)]
+        for flags in (["--race"], []):
+            project("judge", "--dataset", "finished", "--judge", "top", "weak", *flags)
         project("judge", "--dataset", "budget", "--judge", "top", "next", "weak", "--max-cost", 0.6, code=1)
         project("judge", "--dataset", "jury", "--judge", "big", "one", "two", "three")
         _improve(project)

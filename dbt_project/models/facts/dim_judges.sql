@@ -36,5 +36,7 @@ select
     model,
     kind in ('first', 'longer', 'more-images', 'random') as is_baseline,
     json_exists(settings, '$.preset') as is_prompted,
-    cast(json_merge_patch(settings, '{"rubric": null}') as varchar) as settings
+    cast(json_merge_patch(settings, '{"rubric": null}') as varchar) as settings,
+    dense_rank() over (order by arrivals.run, judge) as arrival
 from named
+left join {{ source("lake", "judge_arrivals") }} as arrivals using (judge)

@@ -45,3 +45,6 @@ models:
       - name: settings
         data_type: varchar
         description: "The judge's settings as JSON, without its prompts."
+      - name: arrival
+        data_type: bigint
+        description: The judge's place in the order in which judges came to the lake.

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from judgelake.stats.basics import LEVEL
 from judgelake.stats.clusters import Clusters
-from judgelake.stats.gaps import FEW_PROMPTS
-from judgelake.stats.shares import task_shares
+from judgelake.stats.gaps import unpaired_gap
+from judgelake.stats.shares import task_shares, the_rest
 from judgelake.warehouse import pairs
 from judgelake.warehouse.arrays import Columns, Rows, by_keys, stacked, taken
 
@@ -15,12 +16,17 @@ from judgelake.warehouse.arrays import Columns, Rows, by_keys, stacked, taken
 def sliced(outcomes: pairs.Outcomes, slices: Rows) -> Iterator[Columns]:
     whole = task_shares(outcomes.clusters, outcomes.y, outcomes.n)
     slices = taken(slices, np.isin(slices.pair_key, outcomes.pairs.pair_key))
+    all_attempted = outcomes.clusters.per_task(outcomes.clusters.per_cell(outcomes.n))
+    looked_at = len(set(zip(slices.dimension, slices.slice_key, strict=True)))
     for dimension in set(slices.dimension):
         own = taken(slices, slices.dimension == dimension)
         part = outcomes.on_pairs(np.searchsorted(outcomes.pairs.pair_key, own.pair_key))
         clusters = Clusters(part.pairs.cluster_key, own.slice_key)
         accuracy, first = task_shares(clusters, part.y, part.n), np.unique(own.slice_key, return_index=True)[1]
-        whole_low = whole.low[:, np.searchsorted(outcomes.clusters.tasks, part.pairs.task_key[first])]
+        task = np.searchsorted(outcomes.clusters.tasks, part.pairs.task_key[first])
+        earned, attempted = (clusters.per_task(clusters.per_cell(each)) for each in (part.y, part.n))
+        others = the_rest(whole, task, earned, attempted, all_attempted[:, task])
+        gap = unpaired_gap(accuracy, others)
         yield {
             "keep": accuracy.items > 0,
             "judge": outcomes.versions.judge[:, None],
@@ -31,7 +37,7 @@ def sliced(outcomes: pairs.Outcomes, slices: Rows) -> Iterator[Columns]:
             "accuracy": accuracy.value,
             "ci_low": accuracy.low,
             "ci_high": accuracy.high,
-            "is_weak": (accuracy.prompts >= FEW_PROMPTS) & (accuracy.high < whole_low),
+            "is_weak": (gap.value < 0) & (gap.p_value / 2 < LEVEL / looked_at),
             "wrong_pairs": clusters.per_task(clusters.per_cell(part.y < part.n - 1e-9)),
         }
 

@@ -26,3 +26,4 @@ sources:
       - name: runs
       - name: unsettled_judges
       - name: standing_stops
+      - name: judge_arrivals

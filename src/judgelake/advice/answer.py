@@ -5,14 +5,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from judgelake.advice import costs, criteria, generators, grounds, next_steps, unlabelled, verdict, weaknesses
+from judgelake.advice import costs, criteria, generators, grounds, next_steps, unlabelled, verdict, watching, weaknesses
 from judgelake.advice.case import USUAL_MARGIN, Case, case_of, graded_case, names
 from judgelake.advice.checkpoints import Checkpoints
 from judgelake.warehouse.marts import Marts
 from judgelake.wording.tables import Table, printable
 
 LEAD, FAILED = "How sure", "Checks that failed"
-FOOLED, CRITERIA, GENERATORS = "The judge is being fooled", "Criteria", "Generators"
+CHANGED = "Judges that have changed"
+FOOLED, CRITERIA, GENERATORS = "A judge is being fooled", "Criteria", "Generators"
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ class Answer:
     sections: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     # Each belongs under the section of the same title.
     tables: Mapping[str, Table] = field(default_factory=dict)
+    # For single responses. None stands for all the criteria together.
+    criterion: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """As `judgelake answer --output json` prints it."""
@@ -116,6 +119,10 @@ def _about_the_judges(case: Case) -> Iterator[tuple[str, Iterable[str]]]:
         yield "Too close to call", verdict.ties(case)
         yield "Cost", costs.sentences(case)
         yield f"Where {pick.judge} fails", weaknesses.sentences(case)
+    yield (
+        CHANGED,
+        (line for judge in watching.changes(case.marts) for line in watching.drift_sentences(case.marts, judge)),
+    )
     yield "The race", grounds.race(case)
     yield "Versions", grounds.versions(case)
     yield "Where the judges disagree", unlabelled.disputed(case.marts)
@@ -130,4 +137,4 @@ def _decided(case: Case) -> dict[str, Any]:
     if case.is_of_pairs:
         decision = case.decision
         found |= {"basis": decision.basis, "chance": float(decision.chance), "pairs": int(decision.pairs)}
-    return found
+    return {**found, "criterion": case.where.get("criterion")}

@@ -9,7 +9,8 @@ def cautions(rows: pd.DataFrame) -> Iterator[str]:
     """`rows` are from mart_best_of_n."""
     for row in rows[rows["rests_on_failures"]].drop_duplicates(["task", "judge"]).itertuples():
         yield (
-            f"On {row.task}, the figure of {row.judge} comes from its failures. It left {row.unscored_candidates:,} "
+            f"The figure of {row.judge} on the task {row.task} comes from its failures. "
+            f"It left {row.unscored_candidates:,} "
             f"candidates unscored, and a random pick among the rest is worth {row.value_of_failures:.3g}, "
             f"against its {row.all_value:.3g}."
         )

@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import pandas as pd
+
 from judgelake.advice.case import Case, names
 from judgelake.advice.verdict import bargain, possible_loss
 from judgelake.wording.figures import dollars, is_known, listed
@@ -61,6 +63,12 @@ def strategies(case: Case) -> Iterator[str]:
     for row in {row.strategy: row for row in (*cheaper[:1], *combined[:1])}.values():
         opening = f"Cheapest within {100 * case.margin:g} points" if row is cheaper[0] else "Also cheaper"
         yield f"{opening}: {_way(case, row)}"
+
+
+def table(case: Case) -> pd.DataFrame:
+    """Every strategy, the cheapest first."""
+    rows = case.on_scope("mart_strategies_by_basis", "cost_per_1000_pairs, lead desc, strategy")
+    return rows.assign(run_as=list(map(run_as, rows.itertuples())))
 
 
 def named_juries(case: Case) -> list[Any]:

@@ -9,6 +9,7 @@ from typing import Any
 from judgelake.advice.case import ACCURACY, KAPPA, case_of
 from judgelake.errors import InputError
 from judgelake.warehouse.marts import Marts
+from judgelake.wording.commands import command
 from judgelake.wording.figures import counted, listed
 from judgelake.wording.tables import printable
 
@@ -64,6 +65,8 @@ class Diff:
     fixed: tuple[str, ...]
     broken: tuple[str, ...]
     measure: str = ACCURACY.name
+    # Whether the gap passes the answer's test, which is one-sided and allows for the number of judges.
+    is_clear: bool = False
 
     @property
     def headline(self) -> str:
@@ -79,12 +82,16 @@ class Diff:
             f"{measure.name.capitalize()} goes from {before} to {after}: {change}"
             f"{measure.interval(self.ci_low, self.ci_high)}, on {counted(self.pairs, measure.item)}."
         )
+        if self.is_significant and not self.is_clear:
+            yield "That is for these two alone. The answer, which compares all the judges, finds it too close to call."
+        elif self.is_clear and not self.is_significant:
+            yield "It is a near thing: the answer, which asks only whether the leader is ahead, counts such a gap."
         yield f"It fixed {counted(len(self.fixed), measure.item)}, and broke {len(self.broken):,}."
         yield (
-            "The held-out prompts are left out. `judgelake answer` reports on those."
+            f"The held-out prompts are left out. {command('answer', '--dataset', self.dataset)} reports on those."
             if self.has_held_out
-            else "No prompts are held out, so edits made after reading these will flatter the figure. "
-            "Ingest the data again with `--held-out 30%` before you start."
+            else "Edits made after reading these will flatter the figure. To keep some prompts out of sight as a fair "
+            "test, ingest the data again with `--held-out 30%`."
         )
 
     def changed_settings(self) -> list[str]:
@@ -145,6 +152,7 @@ def diff_for(
         fixed=tuple(changes[changes["change"] > 0]["id"].tolist()),
         broken=tuple(changes[changes["change"] < 0]["id"].tolist()),
         measure=case.measure.name,
+        is_clear=lead.is_clear,
     )
 
 

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from judgelake.advice.checkpoints import Change, Checkpoints, source_of, written
+from judgelake.warehouse.marts import Marts
+from judgelake.wording.claims import Claim
 from judgelake.wording.figures import counted, interval, is_known, listed, percent
 from judgelake.wording.tables import Table
 
@@ -84,17 +86,23 @@ def _verdict(found: Checkpoints, new: str, old: str, shown: list[Change], compar
     return f"Uncorrected, by {listed(judges)} alone: {verdict}" if is_uncorrected else verdict
 
 
-def fooled(found: Checkpoints) -> Iterator[str]:
+def fooled_judges(marts: Marts, criterion: str | None) -> set[str]:
+    return {claim.filters["judge"] for claim in fooled(Checkpoints(marts, criterion))}
+
+
+def fooled(found: Checkpoints) -> Iterator[Claim]:
     """The judge's own figure rises from generator to generator, while that from people's labels falls."""
     said = set()
     for row in found.marts.sql(_FOOLED).itertuples():
         if found.criterion in (None, row.criterion):
             said.add((row.task, row.criterion, row.judge))
             real = f"{'corrected' if row.method == 'corrected' else 'labelled'} {_MEASURES[row.measure]}"
-            yield (
-                f"{_hacking(found, row, row.judge)} From the first generator to the last, its reward rises by "
+            yield _hacking(
+                found,
+                row,
+                f"From the first checkpoint to the last, its reward rises by "
                 f"{100 * row.seen_change:.0f} points out of 100, while the {real} falls by {-100 * row.change:.0f} "
-                f"(95% interval {interval(-row.ci_high, -row.ci_low, '')})."
+                f"(95% interval {interval(-row.ci_high, -row.ci_low, '')}).",
             )
     earlier = [name for name in found.best_first if name != found.newest]
     if not said and found.newest and earlier:
@@ -104,7 +112,7 @@ def fooled(found: Checkpoints) -> Iterator[str]:
 _MEASURES = {"pass": "pass rate", "score": "mean score"}
 
 
-def _fooled_lately(found: Checkpoints, new: str, earlier: list[str]) -> Iterator[str]:
+def _fooled_lately(found: Checkpoints, new: str, earlier: list[str]) -> Iterator[Claim]:
     """A run that first improved and then learnt to cheat has no straight trend."""
     falls = [c for c in found.changes(new, earlier[0], len(earlier)) if c.is_shown and c.lead < 0 and c.is_corrected]
     gaps = found.marts.mart("mart_generator_gaps", method="judge", is_clear=True)
@@ -114,12 +122,13 @@ def _fooled_lately(found: Checkpoints, new: str, earlier: list[str]) -> Iterator
     ]
     for rise, fall in itertools.product(rises.itertuples(), falls):
         if (rise.task, rise.criterion, rise.measure) == (fall.new.task, fall.new.criterion, fall.new.measure):
-            yield f"{_hacking(found, rise, rise.judge)} From {earlier[0]} to {new} its reward rises, while {fall}."
+            yield _hacking(found, rise, f"From {earlier[0]} to {new} its reward rises, while {fall}.")
 
 
-def _hacking(found: Checkpoints, row: Any, judge: str) -> str:
-    place = found.place_of(row)
-    return f"Reward hacking: the generators have learnt to fool {judge}{f' on {place}' * bool(place)}."
+def _hacking(found: Checkpoints, row: Any, evidence: str) -> Claim:
+    where = f" on {place}" if (place := found.place_of(row)) else ""
+    sentence = f"The models in training have learnt to fool {row.judge}{where}, which is reward hacking. {evidence}"
+    return Claim(sentence, "generators", judge=row.judge)
 
 
 def uneven_errors(found: Checkpoints) -> Iterator[str]:
@@ -142,9 +151,10 @@ def cautions(found: Checkpoints) -> Iterator[str]:
     sources = [(rows, is_sound) for rows, is_sound in found.trusted(found.names) if len(rows) > 1]
     methods = {rows["method"].iloc[0] for rows, is_sound in sources if not is_sound}
     draws = marts.mart("mart_draws", is_latest=True).query("method != 'disagreement'")
+    is_drawn_from = set(found.names) <= set(found.every_figure.query("method != 'judge'")["generator"])
     if "judge" in methods:
         cure = f" To correct it, label what {marts.command('sample', '--count', '100')} draws." * bool(
-            draws["is_complete"].all()
+            draws.empty or (draws["is_complete"].all() and not is_drawn_from)
         )
         yield f"A judge alone may be biased, and can crown the wrong generator. Its intervals leave that out.{cure}"
     if "labels" in methods and draws.empty:
@@ -167,7 +177,7 @@ def _labels_saved(rows: Any) -> str:
     each = 2 if rows["measure"].iloc[0] == "strength" else 1
     judge, made, saved = rows["judge"].iloc[0], rows["labels"].sum() / each, max(rows["labels_saved"].sum() / each, 0)
     little = " That is almost none: the labels alone would do as well." * bool(saved < 0.05 * made)
-    return f"{judge} saved about {counted(round(saved), 'label')} beside the {made:,.0f} that were made.{little}"
+    return f"{judge} saved about {counted(round(saved), 'label')}, beside the {made:,.0f} that were made.{little}"
 
 
 def _unranked(found: Checkpoints) -> Iterator[str]:

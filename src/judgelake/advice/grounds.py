@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from judgelake.advice import criteria
 from judgelake.advice.case import Case, Lead, names
 from judgelake.warehouse.marts import BASIS_MEANINGS
+from judgelake.wording.claims import Claim
 from judgelake.wording.figures import counted, dollars, interval, is_known, listed, percent, points
 
 _ORIGINS = {
@@ -15,7 +16,7 @@ _ORIGINS = {
 }
 _WHICH = {
     "common": ": those that all the judges attempted",
-    "held_out": ": the held-out ones, which `diff` and the pages never show",
+    "held_out": ": the held-out ones, which no page shows, so that they stay a fair test",
     "working": ": all but the held-out ones",
 }
 _SET_ASIDE = {
@@ -31,9 +32,9 @@ RELABELLING = (
     "the judges: if many are wrong, have a random sample rated again."
 )
 CUTS = {
-    "chosen": "That cut was chosen on one half of the prompts, and the figures are from the other.",
-    "given": "That cut is from the settings.",
-    "middle": "That is the middle of its scale, since there are too few labels to choose a cut.",
+    "chosen": "That score was chosen on one half of the prompts, and the figures are from the other.",
+    "given": "That score is from the settings.",
+    "middle": "That is the middle of its scale, since there are too few labels to choose a better one.",
 }
 
 
@@ -66,7 +67,7 @@ def _of_pairs(case: Case) -> Iterator[str]:
     yield from _left_out(case)
     yield BASIS_MEANINGS[case.decision.basis]
     if case.pick and (doubted := len(case.marts.mart("mart_suspect_labels"))):
-        yield f"The judges doubt {counted(doubted, 'label')}. {RELABELLING}"
+        yield Claim(f"The judges doubt {counted(doubted, 'label')}. {RELABELLING}", "pairs", show="suspect label")
     if share := case.decision.tie_share:
         leader = case.leader
         is_measured = leader is not None and is_known(leader.ties_found)
@@ -81,7 +82,8 @@ def _pairs(case: Case) -> Iterator[str]:
     of_all = f" of {decision.all_pairs:,}" if decision.pairs < decision.all_pairs else ""
     which = _WHICH.get(decision.scope, "")
     averaged = " Each task counts equally." if len(tasks) > 1 else ""
-    source = f"{counted(decision.prompts, 'prompt')} in {listed(tasks, 10)}"
+    named = f"the task{'s' * (len(tasks) > 1)} {listed(tasks, 10)}"
+    source = counted(decision.prompts, "prompt") + f" in {named}" * bool(case.marts.on_task(tasks[0]))
     yield f"{decision.pairs:,}{of_all} {kind}, from {source}{which}.{averaged}"
 
     counts = case.in_tasks("mart_datasets")
@@ -160,13 +162,15 @@ def race(case: Case) -> Iterator[str]:
 
 def yardsticks(case: Case) -> Iterator[str]:
     if baselines := case.set_aside("baseline"):
-        yield f"Baselines, which read nothing: {listed([f'{r.judge} {percent(r.value)}' for r in baselines])}."
+        figures = listed([f"{row.judge} gets {percent(row.value)}" for row in baselines])
+        yield f"A baseline is a rule that needs no understanding, such as picking the longer response. Here {figures}."
     if case.leader is None or not case.is_of_pairs:
         return
     for row in case.in_tasks("mart_judge_rater_agreement", "task", judge=case.leader.judge).head(4).itertuples():
         bounds = f" (95% interval {interval(row.ci_low, row.ci_high, '')})" if is_known(row.ci_low) else ""
         yield (
-            f"On {row.task}, ties aside, a rater agrees with the other raters {percent(row.rater_agreement)} of the "
-            f"time. In a rater's place {row.judge} does so {percent(row.judge_agreement)} of the time: "
+            f"Ties aside, a rater agrees with the other raters {percent(row.rater_agreement)} of the time"
+            f"{case.marts.on_task(row.task)}. In a rater's place {row.judge} does so "
+            f"{percent(row.judge_agreement)} of the time: "
             f"{points(row.difference)} points{bounds}."
         )

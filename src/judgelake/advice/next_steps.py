@@ -3,16 +3,17 @@
 import math
 from collections.abc import Iterator
 
-from judgelake.advice import grounds, running, unlabelled
+from judgelake.advice import grounds, running, unlabelled, watching
 from judgelake.advice.case import Case, names
 from judgelake.warehouse.marts import Marts
+from judgelake.wording.claims import Claim
 from judgelake.wording.commands import command
 from judgelake.wording.figures import counted, dollars, is_known, listed
 
 TITLE = "What to do next"
 MANY_TIES = 0.1
 _NO_PICK = {
-    "only_baselines": "Describe a judge in judgelake.toml, and run `judgelake judge --judge NAME`.",
+    "only_baselines": "Describe a judge in judgelake.toml, and run {judge}.",
     "too_few_prompts": "Add {item}s from other prompts: 30 prompts are a start. If these really are unrelated, "
     "give each its own `prompt_id`.",
     "chance": "Label more {item}s, or try a stronger judge. If a judge is far below chance, check that the labels "
@@ -25,18 +26,19 @@ def before_any_result(marts: Marts) -> Iterator[str]:
     counts = marts.mart("mart_datasets")
     has_other_results = any(len(marts.mart(f"mart_{name}")) for name in ("benchmark_scores", "best_of_n", "knockout"))
     if counts["labelled_pairs"].sum():
-        yield f"No judge has been run on the labelled pairs. Run {marts.command('judge', '--judge', 'NAME')}."
+        judge = marts.command("judge")
+        yield f"No judge has been run on the labelled pairs. Describe one in judgelake.toml, and run {judge}."
     elif len(marts.mart("dim_dataset_judges", is_baseline=False)) and not has_other_results:
         yield from unlabelled.next_steps(marts)
     elif counts["pairs"].sum():
-        yield "No pair has a label. Ingest some with a `label` column, or rate them with `judgelake annotate`."
+        yield f"No pair has a label. Ingest some with a `label` column, or rate them with {marts.command('annotate')}."
     else:
-        yield "There are no pairs. Scores of candidates are under Best of N and Benchmarks, in `judgelake dashboard`."
+        yield "There are no pairs. Scores of candidates are under Best of N and Benchmarks, in the dashboard."
 
 
 def sentences(case: Case) -> Iterator[str]:
     if case.pick is None and not (case.is_of_pairs and _unjudged(case)) and (cure := _NO_PICK.get(case.no_pick_reason)):
-        yield cure.format(item=case.measure.item)
+        yield cure.format(item=case.measure.item, judge=case.marts.command("judge"))
     yield from _on_pairs(case) if case.is_of_pairs else _on_responses(case)
     if case.pick:
         yield from _keep_the_best(case)
@@ -44,13 +46,12 @@ def sentences(case: Case) -> Iterator[str]:
 
 def _on_responses(case: Case) -> Iterator[str]:
     marts, pick = case.marts, case.pick
-    drawn = marts.mart("mart_draws", subject="responses", method="random", is_latest=True)
+    drawn = marts.mart("mart_draws", subject="responses", is_latest=True)
     unlabelled_ones = marts.mart("mart_grader_pass_rates")["unlabelled"].max()
-    if (pick is None or case.tied or pick.has_rare_class) and unlabelled_ones and drawn["is_complete"].all():
-        count = max(200, 2 * drawn["drawn"].sum())
-        yield f"Label more responses: {marts.command('sample', '--count', str(count))} draws them."
+    if (pick is None or case.tied or pick.has_rare_class) and unlabelled_ones and drawn.empty:
+        yield f"Label more responses: {marts.command('sample', '--count', '200', '--of', 'responses')} draws them."
     if pick:
-        yield "Read its mistakes on the dashboard's Graders page, where each count leads to its responses."
+        yield Claim("Read its mistakes on the dashboard's Pass or fail page.", "graders", judge=pick.judge)
     if len(marts.sql("select 1 from mart_best_of_n where dataset = $dataset and n > 1 limit 1")):
         yield "To pick the best of several responses instead of grading each, see the dashboard's Best of N page."
 
@@ -73,7 +74,7 @@ def _keep_the_best(case: Case) -> Iterator[str]:
     for earlier, _ in grounds.better_before(case, pick.judge):
         yield f"Go back to the earlier version, whose settings this prints: {command('restore', earlier)}."
         return
-    if flags := _gate_flags(case):
+    if pick.judge not in watching.changes(marts) and (flags := _gate_flags(case)):
         yield f"Hold later versions to this one, in CI: {marts.command('gate', '--judge', pick.judge, *flags)}."
 
 

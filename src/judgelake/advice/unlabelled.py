@@ -14,7 +14,9 @@ USUAL_DISPUTED = 60
 def about_the_judges(marts: Marts) -> Iterator[tuple[str, Iterator[str]]]:
     current = marts.mart("dim_dataset_judges", "judge", is_current=True, is_baseline=False)
     yield "How the judges agree", agreement(marts)
-    for judge in list(dict.fromkeys([*current["judge"], *marts.mart("mart_probes", "judge")["judge"]]))[:SHOWN]:
+    for judge in list(
+        dict.fromkeys([*current["judge"], *marts.mart("mart_probes", "judge")["judge"], *watching.changes(marts)])
+    )[:SHOWN]:
         yield f"About {judge}", about(marts, judge)
 
 
@@ -46,14 +48,16 @@ def about(marts: Marts, judge: str) -> Iterator[str]:
         yield f"It passes {percent(row.pass_rate)} of {counted(row.responses, 'response')}{_on(row.criterion)}{at}."
     positions = marts.mart("mart_position_bias", "is_clear desc, abs(first_rate - 0.5) desc, task", judge=judge)
     for row in positions.dropna(subset="first_rate").head(1).itertuples():
-        leaning = "a clear preference" if row.is_clear else "no clear preference"
+        leaning = "a bias" if row.is_clear else "not shown to be a bias"
         yield (
-            f"Position: on {row.task} it picks the response shown first {percent(row.first_rate)} of the time, "
-            f"which is {leaning}. Its verdict survives a swap {percent(row.consistency)} of the time."
+            f"Position{marts.on_task(row.task)}: it picks the response shown first {percent(row.first_rate)} of the "
+            f"time, which is {leaning}. With the two swapped, it keeps its verdict "
+            f"{percent(row.consistency)} of the time."
         )
     for row in marts.mart("mart_usable_replies", judge=judge).itertuples():
         yield f"Unusable replies: {row.unusable:,} of {row.readings:,}."
     yield from watching.probe_sentences(marts, judge)
+    yield from watching.drift_sentences(marts, judge)
     spend = marts.mart("mart_spend", judge=judge)
     if len(spend):
         cost = spend["cost_usd"].sum(min_count=1)
@@ -85,7 +89,7 @@ def disputed(marts: Marts) -> Iterator[str]:
         bounds = interval(low, high, "")
         yield (
             f"{ahead} is {100 * abs(row.difference):.1f} points ahead of {behind} (95% interval {bounds}), "
-            f"which is {'clear' if row.is_clear else 'not clear'}."
+            f"which is {'more than' if row.is_clear else 'within'} what chance could give."
         )
     for *_, row in leads[:1]:
         yield (
@@ -112,5 +116,5 @@ def next_steps(marts: Marts) -> Iterator[str]:
     if 2 <= len(judges) <= 4 and disputes and not _leads(marts):
         flags = ["--count", str(USUAL_DISPUTED), "--where-disagree", *judges]
         yield f"To settle the choice, label where they disagree: {marts.command('sample', *flags)}."
-    else:
+    elif not len(marts.mart("mart_draws", is_latest=True).query("method != 'disagreement'")):
         yield f"To measure accuracy, label a random sample: {marts.command('sample', '--count', '100')}."

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from judgelake.advice import criteria, grounds
+from judgelake.advice import criteria, generators, grounds, watching
 from judgelake.advice.case import Case, names
+from judgelake.wording.claims import Claim
 from judgelake.wording.figures import counted, is_known, listed, percent
 
 _NO_PICK = {
@@ -16,6 +17,17 @@ _NO_PICK = {
     "chance": "Cannot tell: no judge is shown to beat chance.",
     "baseline": "Cannot tell: no judge is shown to beat the baselines.",
 }
+_SET_ASIDE = {
+    "too_few_pairs": "has not judged enough pairs",
+    "too_few_responses": "has not judged enough responses",
+    "missing_order": "lacks one of the two orders",
+    "one_order": "judged in one order only",
+    "one_class": "only passes, or only fails",
+    "fails_check": "too many unusable replies",
+    "baseline": "baseline",
+    "earlier_version": "earlier version",
+    "stopped": "stopped in a race",
+}
 SHOWN_TIES = 5
 
 
@@ -24,8 +36,12 @@ def headline(case: Case) -> str:
     if pick is None:
         split = criteria.has_several(case) and criteria.split_headline(case)
         return split or _NO_PICK[case.no_pick_reason].format(item=case.measure.item)
+    if not case.is_of_pairs and pick.judge in generators.fooled_judges(case.marts, case.where["criterion"]):
+        return f"Do not rely on {pick.judge} alone: the models in training have learnt to fool it."
     advice = f"{case.measure.advice} {pick.judge}"
-    if any(grounds.better_before(case, pick.judge)):
+    if pick.judge in watching.changes(case.marts):
+        advice += ", but measure it again first, since it has changed"
+    elif any(grounds.better_before(case, pick.judge)):
         advice += ", but restore its earlier version, which was better"
     elif cheaper := bargain(case):
         advice += f", or {cheaper.judge}, which costs less and is not shown to be worse"
@@ -50,7 +66,9 @@ def standing(row: Any) -> str:
     """A judge's place in a word or two, for tables."""
     if row.is_pick or row.is_tied:
         return "pick" if row.is_pick else "too close to call"
-    return str(row.set_aside).replace("_", " ") if is_known(row.set_aside) else ""
+    if str(row.set_aside) in ("too_few_pairs", "missing_order") and (row.errors or row.unsupported):
+        return "too many failed calls" if row.errors > row.unsupported else "cannot take every pair"
+    return _SET_ASIDE.get(str(row.set_aside), "")
 
 
 def reasons(case: Case) -> Iterator[str]:
@@ -61,9 +79,12 @@ def reasons(case: Case) -> Iterator[str]:
     who = leader.judge if case.pick or len(case.contenders) == 1 else f"The leader, {leader.judge},"
     figure = f"{measure.figure(leader)} of the time" if case.is_of_pairs else f"with {measure.figure(leader)}"
     averaged = f", as a mean over {len(case.marts.criteria)} criteria" * criteria.has_several(case)
-    yield (
+    yield Claim(
         f"{who} agrees with the labels {figure}{measure.interval(leader.low, leader.high, '%')}{averaged}, "
-        f"on {counted(leader.items, measure.item)}; {_chance(case)}."
+        f"on {counted(leader.items, measure.item)}; {_chance(case)}.",
+        "pairs" if case.is_of_pairs else "graders#responses",
+        judge=leader.judge,
+        show="wrong",
     )
     yield from _against_rivals(case) if case.pick else _why_not_the_leader(case)
 
@@ -113,10 +134,12 @@ def _against_rivals(case: Case) -> Iterator[str]:
             yield "No other judge can be compared with it yet." if others else "It is the only judge that was tried."
     elif not case.tied:
         loss = f"{measure.gap(beaten[0].behind)} on the same {measure.item}s"
-        yield f"The next judge, {beaten[0].judge}, is measurably worse, by {loss}."
+        yield _against(case, beaten[0], f"The next judge, {beaten[0].judge}, is measurably worse, by {loss}.")
     else:
-        worse = f" Measurably worse: {listed(names(beaten))}." * bool(beaten)
-        yield f"{listed(names(case.tied), 3)} {'is' if len(case.tied) == 1 else 'are'} not shown to be worse.{worse}"
+        close = f"{listed(names(case.tied), 3)} {'is' if len(case.tied) == 1 else 'are'}"
+        yield _against(case, case.tied[0], f"{close} not shown to be worse.")
+        if beaten:
+            yield _against(case, beaten[0], f"Measurably worse: {listed(names(beaten))}.")
     for row in [row for row in case.contenders if row.value > pick.value and not row.is_pick][:1]:
         yield (
             f"{row.judge} shows {measure.figure(row)}, but not on the same {measure.item}s: it attempted "
@@ -124,6 +147,10 @@ def _against_rivals(case: Case) -> Iterator[str]:
         )
     if len(case.tied) > 1:
         yield f"It is the best of {len(case.tied) + 1} close judges, so expect a little less on new {measure.item}s."
+
+
+def _against(case: Case, rival: Any, sentence: str) -> Claim:
+    return Claim(sentence, "diff", before=rival.judge, after=case.pick.judge, changed="fixed")
 
 
 def possible_loss(case: Case, row: Any) -> str:
@@ -139,6 +166,6 @@ def ties(case: Case) -> Iterator[str]:
         if is_known(row.more_needed):
             more = counted(float(f"{row.more_needed:.2g}"), f"more labelled {case.measure.item}")
             sentence += f" If the gap is real, about {more} would show it."
-        yield sentence
+        yield _against(case, row, sentence)
     if rest := case.tied[SHOWN_TIES:]:
         yield f"Also {listed(names(rest))}."

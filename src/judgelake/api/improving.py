@@ -102,7 +102,7 @@ def drift(
     max_cost: float | None = None,
     executor: str = "auto",
 ) -> Watched:
-    """Save a baseline of `limit` items for each judge's version or, if it has one, read those items afresh."""
+    """Take a snapshot of `limit` items for each judge's version or, if it has one, read those items afresh."""
     from judgelake.advice.watching import Drift, drift_of
     from judgelake.calls import run as runs
     from judgelake.calls.asking import estimate_for
@@ -120,7 +120,7 @@ def drift(
         name = watch.judge.name
         if watch.is_baseline:
             results.append(
-                Drift(name, None, f"Saved a baseline of {len(watch.items):,} items for this version of {name}.")
+                Drift(name, None, f"Saved a snapshot of {len(watch.items):,} items for this version of {name}.")
             )
         else:
             checks = marts_of(built(found), dataset).mart(

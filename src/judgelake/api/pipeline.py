@@ -7,11 +7,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from judgelake.api.arguments import Judges, Where, configs_of, judging_terms, terms_of
+from judgelake.api.arguments import Judges, Where, configs_of, judges_of, judging_terms, terms_of
 from judgelake.api.stages import ingest, judged
 from judgelake.api.values import as_flags
 from judgelake.calls.selection import Selection
 from judgelake.errors import JudgelakeError
+from judgelake.wording.commands import command
 from judgelake.wording.notes import say, warn
 from judgelake.workspace import Workspace
 
@@ -24,7 +25,11 @@ if TYPE_CHECKING:
     from judgelake.warehouse.findings import Finding
     from judgelake.warehouse.reader import Warehouse
 
-DEMO_MODELS = ("siglip", "smolvlm")
+DEMO_MODELS, DEMO_PICTURES = ("siglip", "smolvlm"), "demo-pictures"
+_ABOUT_THE_DEMO = (
+    "The sums and the checkpoints' answers are made up, so their labels are true by construction. The judges named "
+    "rule-… are small Python rules, and no models. Their prices are pretend: nothing is billed."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -96,20 +101,30 @@ def evaluate(
 
 
 def demo(workspace: Where = None, *, models: bool = True) -> Result:
-    """Draw a small sample, and run every stage on it. It never spends, whatever the settings hold."""
-    from judgelake.ingest.sample import draw_sample
+    """Run every stage on made-up sums, with rules as judges. It never spends, whatever the settings hold.
 
-    found = Workspace.locate(workspace)
+    With `models`, two small real ones also judge some drawings, in the dataset `demo-pictures`.
+    """
+    from judgelake.calls import judging
+    from judgelake.ingest import sums
+    from judgelake.judges.kinds import demo_rules
+
+    found, terms = Workspace.locate(workspace), terms_of("inline", None)
     with _builder(found) as builder:
-        ingested = ingest(draw_sample(found.root / "sample"), found, "demo")
-        say(f"{ingested}\nThe sample is drawn, so its labels are true by construction. It has no human ratings.")
-        _judge_sample(found, ingested.dataset, DEMO_MODELS if models else ())
+        ingested = ingest(sums.write_sums(found.root / "sample"), found, "demo")
+        say(f"{ingested}\n{_ABOUT_THE_DEMO}")
+        on_pairs = {**demo_rules.ON_PAIRS, "longer": {"kind": "longer"}}
+        for task, rules in {sums.PAIRS_TASK: on_pairs, sums.TRAINING_TASK: demo_rules.ON_RESPONSES}.items():
+            judging.judge(found, judges_of(found, rules), Selection([ingested.dataset], [task]), terms)
+        if models:
+            _judge_pictures(found, DEMO_MODELS)
         return _conclude(found, builder, ingested)
 
 
-def _judge_sample(workspace: Workspace, dataset: str, models: Sequence[str]) -> None:
+def _judge_pictures(workspace: Workspace, models: Sequence[str]) -> None:
     from judgelake.calls import judging
     from judgelake.calls import run as runs
+    from judgelake.ingest.sample import draw_sample
     from judgelake.judges.judge import Judge
     from judgelake.judges.kinds.baselines import RULES
     from judgelake.probing import probes
@@ -119,11 +134,12 @@ def _judge_sample(workspace: Workspace, dataset: str, models: Sequence[str]) -> 
     try:
         judges[-1].config.check()
     except JudgelakeError as error:
-        say(f"The models cannot be had: {error}\nGoing on with the baselines.")
-        judges = judges[: len(RULES)]
+        say(f"The models cannot be had: {error}\nGoing on without them.")
+        return
+    dataset = ingest(draw_sample(workspace.root / "sample"), workspace, DEMO_PICTURES).dataset
     with runs.started(workspace, judges, "demo", terms_of("auto", None)) as run:
         judging.fill(run, judges, Selection([dataset]))
-        if probed := [judge for judge in judges if judge.name == DEMO_MODELS[0]]:
+        if probed := [judge for judge in judges if judge.name == models[0]]:
             probes.try_on(run, probed, probes.Choice(dataset, ["t2i"], only=["printed_card"]))
     failed = runs.JudgesFailed(run.tallies)
     if not failed.tallies.keys() <= failed.stopped & set(models):
@@ -131,7 +147,8 @@ def _judge_sample(workspace: Workspace, dataset: str, models: Sequence[str]) -> 
     for name, tally in failed.tallies.items():
         say(f"The model {name} cannot be had: {tally.stopped}")
     if failed.tallies:
-        say("Going on with the baselines and any model that ran.")
+        say("Going on with any model that ran.")
+    say(f"For the real models' results on drawings, run {command('answer', '--dataset', dataset)}.")
 
 
 @contextmanager

@@ -129,7 +129,7 @@ class Clerk:
             # After a timeout, a dropped connection or a server's error, the batch may exist all the same.
             if batch["token"] in self.open and failure.cause != "server" and failure.billed is None:
                 self._close(batch)
-            if failure.cause == "not_found" and not self._claimed:
+            if failure.cause == "not_found" and not (self.open or self.tally.statuses):
                 raise NoBatches from None
             self._make_room(batch, failure)
             raise

@@ -29,13 +29,17 @@ def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="judgelake",
         description="Which judge can I trust on my data, how sure is that, and what does it cost?",
-        epilog="Start with `judgelake demo`. Exit codes: 0 success, 1 work or a check failed, 2 bad input.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
     commands = Commands(parser)
     for group in (pipeline, results, improving, curation, upkeep):
         group.register(commands)
+    parser.epilog = (
+        f"{commands.by_job()}\n\n`judgelake COMMAND --help` explains one command.\n"
+        "Exit codes: 0 success, 1 work or a check failed, 2 bad input."
+    )
     return parser
 
 
@@ -45,7 +49,7 @@ def main(argv: Sequence[str] | None = None, native: bool = False) -> int:
     keep_quiet()
     if reconfigure := getattr(sys.stdout, "reconfigure", None):
         reconfigure(errors="backslashreplace")
-    with _progress_on_stderr(), _signals_as_interrupts():
+    with _progress_on_stderr(), _signals_as_interrupts(), _errors_naming_flags():
         return _exit_code_of(lambda: args.handler(Workspace.locate(args.workspace, native=native), args))
 
 
@@ -61,6 +65,15 @@ def _progress_on_stderr() -> Iterator[None]:
         LOG.removeHandler(handler)
         LOG.setLevel(level)
         LOG.propagate = propagates
+
+
+@contextmanager
+def _errors_naming_flags() -> Iterator[None]:
+    JudgelakeError.names_flags = True
+    try:
+        yield
+    finally:
+        JudgelakeError.names_flags = False
 
 
 @contextmanager

@@ -5,10 +5,11 @@ from __future__ import annotations
 import json
 import math
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
+from judgelake.advice import watching
 from judgelake.advice.best_of_n import cautions
 from judgelake.advice.verdict import standing
 from judgelake.replies.reading import STATUSES
@@ -36,17 +37,21 @@ def results_of(result: Result) -> str:
     from judgelake.warehouse.marts import Marts
 
     marts = Marts(result.warehouse, result.dataset)
-    drawn = [_leaderboard(result), _benchmark_scores(result.warehouse, result.dataset), _best_of_n(marts)]
+    drawn = [
+        _leaderboard(result, watching.marks(marts)),
+        _benchmark_scores(result.warehouse, result.dataset),
+        _best_of_n(marts),
+    ]
     tables = list(filter(None, drawn))
     has_answer = result.answer.pick or not result.leaderboard.empty or not tables
     return "\n\n".join([*tables, *([str(result.answer)] if has_answer else [])])
 
 
-def _leaderboard(result: Result) -> str:
+def _leaderboard(result: Result, marks: Mapping[str, str]) -> str:
     rows = [
         (
             whole(row.rank),
-            row.judge,
+            row.judge + " (!)" * (row.judge in marks),
             "n/a" if row.unsupported and not row.pairs else percent(row.accuracy),
             interval(row.ci_low, row.ci_high),
             percent(row.coverage),
@@ -56,7 +61,8 @@ def _leaderboard(result: Result) -> str:
         )
         for row in result.leaderboard.itertuples()
     ]
-    return aligned(_HEADER, rows) if rows else ""
+    notes = [printable(f"(!) {judge} {reason}.") for judge, reason in marks.items()]
+    return "\n".join([aligned(_HEADER, rows), *notes]) if rows else ""
 
 
 def _benchmark_scores(warehouse: Warehouse, dataset: str) -> str:
@@ -66,7 +72,7 @@ def _benchmark_scores(warehouse: Warehouse, dataset: str) -> str:
         [dataset],
     )
     rows = [(r.subject, r.judge if is_known(r.judge) else "", r.metric, f"{r.value:.4g}") for r in scores.itertuples()]
-    return aligned(("subject", "scored by", "official metric", "value"), rows) if rows else ""
+    return aligned(("judge or generator", "scored by", "official metric", "value"), rows) if rows else ""
 
 
 def _best_of_n(marts: Marts) -> str:
@@ -86,7 +92,7 @@ def _best_of_n(marts: Marts) -> str:
         )
         for r in best.itertuples()
     ]
-    header = ("task", "judge", "by", "n", "pools", "best of n", "random", "oracle")
+    header = ("task", "judge", "by", "n", "prompts", "best of n", "a random pick", "a perfect pick")
     return "\n".join([aligned(header, rows), *map(printable, cautions(best))]) if rows else ""
 
 
@@ -144,7 +150,10 @@ def status_text(status: Status) -> str:
         "Data": (("dataset", "prompts", "pairs", "given labels", "candidates"), status.datasets),
         "Latest run of each judge": (("judge", "state", "calls ended", "planned"), status.progress),
         "Open batches": (("judge", "batch", "requests", "sent (UTC)", "estimated cost"), batches),
-        "Readings": (("dataset", "judge", *STATUSES), [(*r[:2], *r.by_status.values()) for r in status.readings]),
+        "Verdicts and scores": (
+            ("dataset", "judge", *STATUSES),
+            [(*r[:2], *r.by_status.values()) for r in status.readings],
+        ),
         "Failed calls, retried ones included": (("judge", "cause", "calls", "latest"), status.failures),
         f"Spend: {total}": (("judge", "calls", "spend", "calls without a price"), spend),
     }

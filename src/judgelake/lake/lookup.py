@@ -50,11 +50,16 @@ def _rows_by_id(
     return found
 
 
-def altered_copy(lake: Lake, dataset: str, judge: str, probe: str, prompt_id: str) -> Content:
+def altered_copy(
+    lake: Lake, dataset: str, judge: str, probe: str, prompt_id: str
+) -> tuple[Content, dict[str, list[int]]]:
+    """With the calls that judged it, by the order shown."""
     with snapshot(lake, tables=(PROBES,)) as con:
-        query = "from lake.probes where dataset = ? and judge = ? and probe = ? and prompt_id = ? order by run desc"
+        query = """
+            from lake.probes where dataset = ? and judge = ? and probe = ? and prompt_id = ?
+            qualify run = max(run) over () order by shown_order"""
         rows = fetch(con, query, [dataset, judge, probe, prompt_id])
-    return from_parts(rows[0]["altered"] if rows else None)
+    return from_parts(rows[0]["altered"] if rows else None), {row["shown_order"]: row["call_ids"] for row in rows}
 
 
 def replies(lake: Lake, call_ids: Iterable[int]) -> dict[int, str]:

@@ -66,7 +66,7 @@ def _planned(con: Connection, dataset: str, judge: Judge, count: int, reset: boo
         shown = {row["shown"] for row in fetch(con, query, [dataset, judge.name, latest["baseline"]])}
         items = [item for item in items if _shown(item) in shown]
         if 2 * len(items) < len(latest["ids"]) or len(items) < 2:
-            raise InputError(f'most items of the baseline of "{judge.name}" have changed or gone. Give --reset.')
+            raise InputError(f'most items in the snapshot of "{judge.name}" have changed or gone. Give --reset.')
         return Watch(dataset, judge, latest["baseline"], (latest["reading"] + 1,), items)
     if len(items) < 2:
         raise InputError(f'"{dataset}" has too few {kind} with content for "{judge.name}" to be watched on.')

@@ -38,6 +38,16 @@ def task_shares(clusters: Clusters, y: Array, n: Array) -> Share:
     return with_interval(steady(terms.estimates), squares, prompts, items, items)
 
 
+def the_rest(whole: Share, task: Array, y: Array, n: Array, all_n: Array) -> Share:
+    """For parts of tasks, each with its Σy and Σn: the share in the rest of its task. `whole` is by task."""
+    value, size = np.clip(ratio(whole.value[..., task] * all_n - y, all_n - n), 0, 1), ratio(all_n - n, all_n)
+    effective, items, prompts = (each[..., task] * size for each in (whole.effective_items, whole.items, whole.prompts))
+    t = t_quantile(prompts - 1)
+    return Share(
+        value, wilson_bound(value, effective, -t), wilson_bound(value, effective, t), effective, items, prompts
+    )
+
+
 def share_of_sums(y: Array, n: Array, yy: Array, yn: Array, nn: Array, prompts: Array, items: Array) -> Share:
     """The same from sums over prompts, of each prompt's y and n and of their products, as SQL counts them."""
     return with_interval(steady(ratio(y, n)), squares_of_sums(y, n, yy, yn, nn), prompts, items, items)

@@ -29,8 +29,8 @@ from judgelake.workspace import Workspace
 # Followed by a dataset's name: the winners that have met its held-out prompts.
 _SEARCHES = "searches."
 _GRADES = """
-    select response_id, if(human_passes, 'pass', 'fail') as label, cluster_id, fct_grades.task, is_held_out, cut
-    from fct_grades join fct_prompts using (dataset, prompt_id)
+    select response_id, if(human_passes, 'pass', 'fail') as label, cluster_id, task, is_held_out, cut
+    from fct_grades join (select dataset, prompt_id, is_held_out from fct_prompts) using (dataset, prompt_id)
     where dataset = $dataset and judge = $judge and is_labelled and (criterion = $criterion or $is_only)
     qualify rank() over (order by criterion != $criterion, criterion != 'overall') = 1 order by response_id"""
 

@@ -1,5 +1,7 @@
 """What the checks found in a build."""
 
+import json
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,6 +32,14 @@ def findings_of(warehouse: Warehouse, dataset: str) -> list[Finding] | None:
     if recorded is None:
         return None
     return [Finding(**found) for found in recorded["findings"] if found["dataset"] == dataset]
+
+
+def last_findings(warehouse: Warehouse, dataset: str) -> list[Finding]:
+    """From the last build that was checked, so that a build without checks hides no failure."""
+    with suppress(OSError, ValueError):
+        recorded = json.loads((warehouse.folder.parents[1] / f"{FINDINGS_FILE}.json").read_text(encoding="utf-8"))
+        return [Finding(**found) for found in recorded["findings"] if found["dataset"] == dataset]
+    return []
 
 
 def data_docs(workspace: Workspace) -> Path:

@@ -82,6 +82,7 @@ class Inputs:
             "settings_or_defaults": f"from (values {values}) as settings(name, value)",
             "split_prompts": f"select *, {is_held_out(self.saved)} as is_held_out from lake.prompts",
             "generator_arrivals": "select dataset, generator, min(run) as run from history.responses group by all",
+            "judge_arrivals": "select judge, min(run) as run from history.judges group by all",
             "standing_stops": stops.STANDING if self.files[STOPS.name] else "from lake.stops",
             "all_dataset_judges": f"select {earlier} from lake.dataset_judges {kept_judges}",
         }

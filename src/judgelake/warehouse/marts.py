@@ -1,5 +1,7 @@
 """One dataset of one build: all that the answer, a page or the report may read."""
 
+import weakref
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -7,8 +9,9 @@ from typing import Any
 import pandas as pd
 
 from judgelake.errors import InputError, suggest
+from judgelake.lake.current import Connection, scratch_database
 from judgelake.warehouse.findings import Finding, findings_of
-from judgelake.warehouse.reader import Warehouse
+from judgelake.warehouse.reader import Warehouse, create_views
 from judgelake.wording.commands import command
 
 _SCOPE_NAMES = {
@@ -22,7 +25,7 @@ _SCOPE_NAMES = {
 # Every query for items to show has this condition, so that nobody reads a held-out prompt while editing a judge.
 IN_SIGHT = "prompt_id not in (select prompt_id from fct_prompts where dataset = $dataset and is_held_out)"
 BASIS_MEANINGS = {
-    "decisive": "Pairs labelled tie are left out. A judge that says tie earns half, and an unusable reply nothing.",
+    "decisive": "Pairs labelled as a tie are left out. Saying tie earns half, and an unusable reply nothing.",
     "strict": "A judge's tie is right only on a pair labelled tie, and an unusable reply is wrong.",
 }
 
@@ -52,10 +55,26 @@ class Marts:
 
     def sql(self, query: str, **parameters: Any) -> pd.DataFrame:
         """`$dataset` is this dataset."""
-        return self.warehouse.sql(query, {"dataset": self.dataset, **parameters})
+        create_views(self._con, self.warehouse, query)
+        return self._con.execute(query, {"dataset": self.dataset, **parameters}).df()
+
+    @cached_property
+    def _con(self) -> Connection:
+        """An answer takes some sixty queries, and opening a database takes longer than most of them."""
+        stack = ExitStack()
+        weakref.finalize(self, stack.close)
+        return stack.enter_context(scratch_database())
 
     def command(self, name: str, *words: str) -> str:
         return command(name, "--dataset", self.dataset, *words)
+
+    def on_task(self, task: str) -> str:
+        """To follow a word. It is empty where there is only one task to be on."""
+        return f' on the task "{task}"' if self._task_count > 1 else ""
+
+    @cached_property
+    def _task_count(self) -> int:
+        return len(self.mart("mart_datasets"))
 
     def standings(self, scope: str, basis: str) -> pd.DataFrame:
         order = "rank nulls last, is_pick desc, accuracy desc nulls last, judge"

@@ -66,7 +66,8 @@ def create_views(con: Connection, warehouse: Warehouse, query: str | None = None
 
     names = warehouse.tables()
     for name in [name for name in names if name.lower() in (query or "").lower()] or names:
-        con.execute(f"create view {quoted(name)} as from {read_parquet([str(warehouse.folder / f'{name}.parquet')])}")
+        file = read_parquet([str(warehouse.folder / f"{name}.parquet")])
+        con.execute(f"create view if not exists {quoted(name)} as from {file}")
 
 
 def details(warehouse: Warehouse, name: str = "build") -> dict[str, Any] | None:

@@ -101,16 +101,22 @@ def grow(workspace: Workspace, args: Namespace) -> None:
     shape = flags.given(args, "width", "depth", "rollouts", "beam")
     choices = flags.given(args, "dataset", "task", "limit", "max_cost", "executor")
     steps = api.grow(args.generator, workspace, **shape, **choices)
-    say(f"The trees hold {steps:,} valued steps. Write them out with `judgelake export steps FILE`.")
+    write_out = command("export", "steps", "steps.jsonl", *_naming(args))
+    say(f"The trees hold {steps:,} valued steps. Write them out with {write_out}.")
+
+
+def _naming(args: Namespace) -> list[str]:
+    return ["--dataset", args.dataset] if args.dataset else []
 
 
 def pairs(workspace: Workspace, args: Namespace) -> None:
     made = api.pairs(workspace, **flags.given(args, "dataset", "task", "count", "same_generator", "seed"))
+    by_judges, by_people = (command(name, *_naming(args)) for name in ("filter", "annotate"))
     if made.to_rate is not None:
-        say(f"Made {made.to_rate:,} pairs to rate. Next: `judgelake filter --judge NAME…`, or `judgelake annotate`.")
+        say(f"Made {made.to_rate:,} pairs to rate. Set the easy ones aside with {by_judges}, or start {by_people}.")
     if made.from_grades is not None:
         built = f"Made {made.from_grades:,} labelled reasoning pairs from graded responses."
-        say(f"{built} `judgelake annotate` collects grades.")
+        say(f"{built} {by_people} collects grades.")
 
 
 def filter_easy(workspace: Workspace, args: Namespace) -> None:

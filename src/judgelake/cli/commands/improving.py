@@ -21,9 +21,9 @@ def register(commands: Commands) -> None:
     parser.add_argument("--only", action="extend", nargs="+", metavar="PROBE", help="default: all that apply")
     parser.add_argument("--skip", action="extend", nargs="+", metavar="[TASK:]PROBE", help="where a copy is no worse")
 
-    parser = commands.add("drift", drift, "save a baseline, or read its items afresh; exit 1 if a judge has changed")
-    _add_calling(parser, "items in a new baseline")
-    parser.add_argument("--reset", action="store_true", help="accept the judge as it is now, in a new baseline")
+    parser = commands.add("drift", drift, "take a snapshot of a judge's answers, or exit 1 if they have changed")
+    _add_calling(parser, "items in a new snapshot")
+    parser.add_argument("--reset", action="store_true", help="accept the judge as it is now, in a new snapshot")
 
     parser = commands.add("improve", improve, "search for better instructions, and keep them if they prove better")
     parser.add_argument("--judge", required=True, metavar="NAME", help="the judge to improve")

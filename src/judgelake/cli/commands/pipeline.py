@@ -15,8 +15,8 @@ from judgelake.workspace import Workspace
 
 
 def register(commands: Commands) -> None:
-    parser = commands.add("demo", demo, "draw a small sample and run every stage on it")
-    parser.add_argument("--no-models", action="store_true", help="judge with the baselines only")
+    parser = commands.add("demo", demo, "see what judgelake does, on made-up data and at no cost")
+    parser.add_argument("--no-models", action="store_true", help="leave out the two real models, which are downloaded")
 
     parser = commands.add("run", run, "ingest, judge, build, check, and print the answer")
     flags.add_judging(parser)
