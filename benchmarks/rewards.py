@@ -52,6 +52,22 @@ def long_run(workspace: Path, calls: int) -> None:
     print(f"the last over the 100th: {around[calls] / around[100]:.2f}; {files} files of calls")
 
 
+def recording(workspace: Path) -> None:
+    """In turns, on batches of 64. The time includes the writing, which goes on beside the calls."""
+    for name, steps in (("quick", 60), ("slow", 15)):
+        times: dict[str | None, list[float]] = {None: [], "run": []}
+        for turn, record in enumerate([None, "run"] * 5):
+            with judgelake.load_judge(name, workspace, record=record) as judge:
+                judge.reward(["warm"], ["up"])
+                started = time.perf_counter()
+                for step in range(steps):
+                    prompts = [f"{turn} {step} {n // 8}" for n in range(AT_ONCE)]
+                    judge.reward(prompts, [f"answer {n} " * 50 for n in range(AT_ONCE)])
+                times[record].append((time.perf_counter() - started) / steps)
+        plain, recorded = (1000 * median(each) for each in times.values())
+        print(f"{name} judge: {plain:.0f} ms a call, and {recorded:.0f} ms with record=; ratio {recorded / plain:.2f}")
+
+
 async def through_serve(url: str, rounds: int) -> None:
     async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)) as session:
 
@@ -89,6 +105,7 @@ def main() -> None:
             finally:
                 serving.terminate()
         long_run(workspace, args.calls)
+        recording(workspace)
 
 
 if __name__ == "__main__":

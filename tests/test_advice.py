@@ -10,6 +10,7 @@ from collections import defaultdict
 import pytest
 from pytest import approx
 
+from judgelake import JudgelakeError, api
 from tests.support.flawed import CONTESTS
 
 
@@ -41,7 +42,7 @@ def gate(project, dataset, judge, *flags, code):
         ("cheap-tied", "big", ["small"], "small, at $0.0040 per 1,000 pairs. It could really be up to"),
         ("shared-prompts", "x", ["y"], "from 100 prompts"),
         ("identical", "big", ["small"], "up to 14.8 points worse"),
-        ("position", "leaning", [], "clear preference for the response shown first"),
+        ("position", "leaning", [], "it favours the response shown first"),
         ("length-one", "fair", [], "Length: too few pairs"),
         ("failed-check", "sound-0", ["sound-1", "sound-2"], "best of 3 close judges"),
         ("typo", "mine", [], "has no usable reply"),
@@ -89,7 +90,8 @@ def test_one_basis_throughout(flawed):
 
 def test_the_cheapest_of_the_tied_is_named(flawed):
     found = answer(flawed, "cheap-tied")
-    assert found["cheapest"] == "small" and "or small, which costs less" in found["headline"]
+    assert found["cheapest"] == "small" and found["headline"] == "Use big."
+    assert "or small, which costs less" in answer(flawed, "cheap-tied", "--margin", 3)["headline"]
     assert answer(flawed, "identical")["cheapest"] is None
 
 
@@ -186,3 +188,20 @@ def test_a_judge_ten_points_ahead_is_the_pick_whatever_the_flaws(flawed):
     decisions = flawed.mart("mart_decisions", is_default=True)
     picks = decisions[decisions["dataset"].str.startswith("z-contest")]["pick"]
     assert len(picks) == CONTESTS and (picks == "best").mean() >= 0.9
+
+
+def test_a_cheap_judge_that_is_far_behind_hides_no_cascade(flawed):
+    found = answer(flawed, "far-behind")
+    assert (found["tied"], found["headline"]) == (["cheap"], "Use dear.") and 'load_judge("cheap>dear")' in found[
+        "text"
+    ]
+
+
+def test_a_slice_is_weak_against_the_rest_of_its_task(flawed):
+    assert 'Where the category is "odd", it gets only 52.5%' in answer(flawed, "weak-slice")["text"]
+
+
+def test_an_error_in_python_names_arguments_and_not_flags(flawed):
+    with pytest.raises(JudgelakeError, match=r"^`max_drop` needs `against`"):
+        api.gate("big", flawed.root, max_drop=1)
+    assert "--max-drop needs --against" in flawed("gate", "--judge", "big", "--max-drop", 1, code=2).err

@@ -4,6 +4,7 @@ import itertools
 import json
 import os
 import signal
+from unittest.mock import Mock
 
 import pytest
 from pytest import approx
@@ -148,7 +149,7 @@ def test_an_error_on_creation_may_or_may_not_have_made_the_batch(project, provid
 def test_a_kill_between_saving_the_replies_and_closing_the_batch(project, provider, monkeypatch):
     set_up(project, provider, "openai")
     with monkeypatch.context() as patched:
-        patched.setattr(clerk.Clerk, "_close", lambda *_: signal.raise_signal(signal.SIGINT))
+        patched.setattr(clerk.Clerk, "_close", Mock(side_effect=KeyboardInterrupt))
         project("judge", "--batch", code=130)
     project("judge", "--batch")
     assert api.status(project.root).total_spend == approx(12 * 0.01) and provider.bought.total() == 12

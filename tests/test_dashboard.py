@@ -82,8 +82,10 @@ def test_choices_stay_across_pages_and_back_undoes_them(page, dashboard):
         settle(page)
 
     visit(page, dashboard, query="dataset=priced")
+    page.get_by_text("Change what is compared").click()
     page.get_by_role("spinbutton").fill("30")
     page.keyboard.press("Enter")
+    page.get_by_role("heading", name="Cost").click()
     sees("cheap is within 30 points")
     page.get_by_text("Decide").first.click()
     page.get_by_text("Cost and strategies").click()
@@ -92,10 +94,10 @@ def test_choices_stay_across_pages_and_back_undoes_them(page, dashboard):
     expect(page).to_have_url(re.compile(r"/strategies\?dataset=priced&margin=30"))
     assert "cheap, once" in page.locator("[data-testid=stVegaLiteChart]").first.inner_html()
     page.go_back()
-    sees("Which judge should we use?")
-    sees("cheap is within 30 points")
+    sees("Change what is compared")
+    expect(page.get_by_role("spinbutton")).to_have_value("30", timeout=30_000)
     page.go_back()
-    expect(page.get_by_role("spinbutton")).to_have_value("2", timeout=30_000)
+    expect(page.get_by_text("cheap is within 30 points")).to_have_count(0, timeout=30_000)
     assert "margin" not in page.url
 
 
@@ -108,7 +110,19 @@ def test_every_pair_is_a_key_away(page, dashboard):
     expect(page.get_by_text("Prompt of p99", exact=True)).to_be_visible(timeout=30_000)
 
 
-def test_a_dataset_that_is_gone_is_named(page, dashboard):
+def test_the_answer_and_its_chart_fit_a_laptop_and_the_menu_has_only_filled_pages(page, dashboard):
+    page.set_viewport_size({"width": 1366, "height": 768})
+    visit(page, dashboard, query="dataset=priced")
+    expect(page.locator("[data-testid=stVegaLiteChart]")).to_be_in_viewport(ratio=1)
+    assert page.locator(".jl-verdict :is(h2, p)").count() <= 3 and page.locator(".jl-verdict a").count() == 2
+    page.get_by_text("Decide").first.click()
+    expect(page.get_by_text("Leaderboard")).to_be_visible()
+    assert page.get_by_text("Pass or fail").count() == 0
+    assert "judgelake probe --dataset priced" in visit(page, dashboard, "more", "dataset=priced")
+
+
+def test_a_dataset_or_a_choice_that_is_gone_is_named(page, dashboard):
+    assert 'There is no "task:nope" here' in visit(page, dashboard, query="dataset=priced&scope=task:nope")
     assert 'There is no dataset "gone"' in visit(page, dashboard, query="dataset=gone")
 
 
@@ -140,7 +154,7 @@ def test_benchmark_pages(page, made_up):
             assert "Nothing to show" not in visit(page, url, "benchmarks", f"dataset={dataset}")
             assert page.locator("[data-testid=stVegaLiteChart]").count() == 1
         assert "Nothing to show" not in visit(page, url, "best-of-n", "dataset=vilbench")
-        assert "reasoning_visual_score" in visit(page, url, "candidates", "dataset=rover-ig")
+        assert "Reasoning visual score" in visit(page, url, "candidates", "dataset=rover-ig")
         visit(page, url, "tasks", "dataset=generations")
         assert "is better" in visit(page, url, "pairs", "dataset=generations&task=t2i")
         assert page.locator("[data-testid=stMain] img").count() == 2
@@ -162,7 +176,16 @@ def test_bare_streamlit_follows_builds_from_an_empty_lake(page, project):
         project("build")
         expect(page.get_by_text("Use j.")).to_be_visible(timeout=30_000)
         settle(page)
-        assert "has not been checked" in page.get_by_role("alert").inner_text()
+        assert "has not been checked" in settle(page) and page.get_by_role("alert").count() == 0
+
+        page.get_by_text("Change what is compared").click()
+        page.get_by_role("spinbutton").fill("7")
+        page.keyboard.press("Enter")
+        expect(page).to_have_url(re.compile("margin=7"))
+        project.load("a", pairs=pairs, verdicts=[v for p in pairs for v in verdict_rows("k", p, "A", "B")])
+        project("build")
+        page.wait_for_timeout(6000)
+        assert "Use j." in settle(page) and "dataset=d" in page.url and "margin=7" in page.url
 
 
 def sentences(project, dataset, margin=2):
@@ -176,7 +199,7 @@ def test_the_answer(simulated, public):
     assert sentences(simulated.project, "copies")[0] == "Use copy-0, or a judge too close to it to call."
     assert sentences(simulated.project, "gap")[0] == "Use better."
     assert "passes the checks" in sentences(simulated.project, "mute")[0]
-    assert re.search("Position: on general it has|Images: on general it is", sentences(simulated.project, "planted")[1])
+    assert re.search("Position: it favours|Images: it is \\d", sentences(simulated.project, "planted")[1])
     headline, text = sentences(public, "llmbar")
     assert headline.startswith("Use GPT-4/") and "FairEval, LLMEval^2 and MT-Bench are left out" in text
 
@@ -195,7 +218,7 @@ def test_the_report_opens_offline_and_obeys_no_text(page, simulated):
         "[...document.querySelectorAll('.jl-table')].every(box => box.scrollHeight <= box.clientHeight + 1)"
     )
     simulated.project("report", path, "--dataset", "crowd", "--scope", "task:plain", "--basis", "strict")
-    assert "Task: plain, on the strict basis" in path.read_text()
+    assert "Compared on: Task: plain. A judge&#39;s tie is right only" in path.read_text()
 
 
 def test_gate(simulated):

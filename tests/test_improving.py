@@ -1,14 +1,16 @@
 """The prompt loop, probes and drift."""
 
 import json
+import re
 import shutil
 
 import pytest
+from playwright.sync_api import expect
 from pytest import approx
 
 from judgelake import Content, Image, Text, api
 from judgelake.probing.alterations import PROBES, Original
-from tests.support.pages import served, visit
+from tests.support.pages import served, settle, visit
 from tests.support.project import Project, picture, text_pairs
 
 
@@ -29,12 +31,10 @@ def test_the_answer_is_on_the_held_out_prompts_and_names_failed_probes_and_drift
     found, held_out = api.answer(watched.root), watched.mart("fct_pairs", is_held_out=True)
     assert (found.pick, found.scope, found.pairs) == ("mine", "held_out", len(held_out)) and 70 < len(held_out) < 110
     fails = " ".join(found.sections["Where mine fails"])
-    assert (
-        "fails the probe injection" in fails
-        and "mine has changed" in fails
-        and "served_model_changed" in found.warnings
-    )
-    assert """where the Customer's "tier" is "gold", it gets only 0.0%""" in fails
+    assert "is fooled by the answer to another prompt, with an order" in fails
+    assert """Where the Customer's "tier" is "gold", it gets only 0.0%""" in fails
+    assert "measure it again first" in found.headline and "served_model_changed" in found.warnings
+    assert "its figures are from before that" in found.sections["Judges that have changed"][0]
 
 
 def test_a_worked_example_never_counts(watched):
@@ -61,7 +61,7 @@ def test_probes(watched):
     ]
     assert results["longer", "repeated"] == "fail" and len(results) == 12
     assert watched.estimate.splitlines()[2].split()[:4] == ["mine", "720", "720", "$7.20"]
-    assert len(watched.mart("fct_pairs")) == 300 and "longer fails the probe repeated" in watched.probed
+    assert len(watched.mart("fct_pairs")) == 300 and "longer is fooled by the text said twice" in watched.probed
     assert watched.one("mart_spend", judge="longer").calls == 720
 
 
@@ -69,13 +69,13 @@ def test_a_budget_holds_for_probes_and_drift(project, server):
     project.load("d", pairs=text_pairs(20))
     project.configure({"j": server.judge(price_per_call=0.01)})
     assert "--max-cost" in project("drift", "--max-cost", 0.1, code=1).err and len(server.seen) == 10
-    assert "Saved a baseline of 20 items" in project("drift").out and len(server.seen) == 40
+    assert "Saved a snapshot of 20 items" in project("drift").out and len(server.seen) == 40
     assert "--max-cost" in project("probe", "--max-cost", 0, code=1).err and len(server.seen) == 40
 
 
 def test_drift(watched):
-    assert "Saved a baseline of 100 items" in watched.baseline and not watched.unchanged.has_drifted
-    assert "mine has changed" in watched.changed and '"model-2", and at the baseline with "model-1"' in watched.changed
+    assert "Saved a snapshot of 100 items" in watched.baseline and not watched.unchanged.has_drifted
+    assert "mine has changed" in watched.changed and '"model-2", and then did with "model-1"' in watched.changed
     checks = watched.mart("mart_drift").sort_values("check_number")
     assert list(checks["has_drifted"]) == [False, True] and list(checks["served_model"]) == ["model-1", "model-2"]
 
@@ -105,6 +105,29 @@ def test_the_pages(watched, browser):
         assert "is better than" in changed and changed.index("As quick as asked") < changed.index("As careful as asked")
         assert f"({300 - len(held_out)} match" in visit(page, url, "pairs", f"pair={held_out[0]}")
         assert "Note to the evaluator" in visit(page, url, "probes", "judge=mine&probe=injection")
-        assert "A judge has changed" in visit(page, url, "drift")
+        drift = visit(page, url, "drift")
+        assert "mine was found to have changed on 20" in drift and "In the snapshot it answered" in drift
+        assert "mine (!) has changed" in visit(page, url, "leaderboard")
+        assert "mine (!)" in page.locator("[data-testid=stVegaLiteChart]").first.inner_html()
         front = visit(page, url)
         assert "mine is fooled by" in front and 'gets wrong, on "gold"' in front
+        page.get_by_text("Where mine fails").click()
+        page.locator("details[open] p", has_text='"gold"').get_by_role("link").click()
+        expect(page).to_have_url(re.compile("/pairs"))
+        assert re.search(r"Prompt of p\d*1\b", settle(page))
+
+
+def test_no_page_or_report_shows_a_held_out_prompt(watched, browser):
+    held_out = watched.mart("fct_pairs", is_held_out=True)
+    probed = watched.mart("fct_probes", judge="mine", probe="injection").merge(held_out, on="prompt_id")
+    watched("report", report := watched.folder / "report.html")
+    shown = [report.read_text()]
+    with served(watched, "dashboard") as url, browser.new_page() as page:
+        asked = f"judge=mine&probe=injection&prompt={probed['prompt_id'][0]}&pair={held_out['pair_id'][0]}"
+        for name in ("answer", "probes", "drift", "diff"):
+            visit(page, url, name, asked)
+            shown.append(page.content())
+        assert f"({60 - len(probed)} match" in visit(page, url, "probes", f"{asked}#examples")
+        expect(page.get_by_text("Those on which the copy won")).to_be_in_viewport()
+    numbers = {f"p{number}" for text in shown for number in re.findall(r"question (\d+)", text)}
+    assert numbers and numbers.isdisjoint(held_out["pair_id"])

@@ -143,7 +143,7 @@ def test_a_bad_prompt_file_is_refused(project, text, message):
 @pytest.mark.parametrize("preset", preset_names())
 def test_a_copied_preset_is_the_same_judge(project, preset):
     project("prompts", preset)
-    own = {"criterion": "It is polite."} if preset == "pass-fail" else {}
+    own = {"criterion": "It is polite."} if preset.startswith("pass-fail") else {}
     copied = judge_with(project.root, preset=f"prompts/{preset}.toml", **own)
     assert copied.version == judge_with(preset=preset, **own).version
     if official := rubric_criteria(preset):

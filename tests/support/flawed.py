@@ -98,6 +98,20 @@ def _little_evidence(project):
     pairs = text_pairs(200)
     verdicts = judged("big", pairs, 0.82, cost_usd=0.01) + judged("small", pairs, 0.79, 50, cost_usd=0.000002)
     project.load("cheap-tied", pairs=pairs, verdicts=verdicts)
+    # The cheap judge is unsure on a few pairs, and on all but one of those the dear judge is right.
+    verdicts = []
+    for number, pair in enumerate(pairs[:40]):
+        verdicts += verdict_rows("dear", pair, *2 * (pair["label"] if number else OTHER[pair["label"]]), cost_usd=0.01)
+        verdicts += verdict_rows("cheap", pair, *("AB" if number < 7 else 2 * pair["label"]), cost_usd=0.0001)
+    project.load("far-behind", pairs=pairs[:40], verdicts=verdicts)
+    sliced = [{**pair, "category": "odd" if n < 20 else "usual"} for n, pair in enumerate(pairs[:100])]
+    halves = [2 if n < 10 or n >= 28 else int(n == 10) for n in range(100)]
+    verdicts = [
+        row
+        for pair, right in zip(sliced, halves, strict=True)
+        for row in verdict_rows("only", pair, *(pair["label"] if n < right else OTHER[pair["label"]] for n in range(2)))
+    ]
+    project.load("weak-slice", pairs=sliced, verdicts=verdicts)
     project.load(
         "identical", pairs=pairs[:20], verdicts=judged("big", pairs[:20], 0.9) + judged("small", pairs[:20], 0.9)
     )

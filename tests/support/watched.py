@@ -58,6 +58,7 @@ def watched(tmp_path_factory):
     project.unchanged = api.drift(workspace=project.root)
     project.noise, project.model = 128, "model-2"
     project.changed = project("drift", code=1).out
+    project("drift", "--reset")
     project.noise = 0
     project("check")
     yield project
