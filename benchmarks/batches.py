@@ -20,9 +20,8 @@ def main() -> None:
             project.load("d", pairs=pairs)
             took = judgelake(project.root, "judge", "--batch")
             verdicts = project.count("lake.judgments where status = 'ok'")
-            print(
-                f"{kind}: {verdicts:,} verdicts from {len(server.batches)} batches of {sum(server.sizes) >> 20} MB; {took}"
-            )
+            sent = f"{len(server.batches)} batches of {sum(server.sizes) >> 20} MB in all"
+            print(f"{kind}: {verdicts:,} verdicts from {sent}; {took}")
         server.close()
 
 

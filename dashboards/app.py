@@ -70,10 +70,17 @@ def main() -> None:
     opened = _opened(workspace)
     filled = set() if isinstance(opened, str) else menu.filled(opened[0])
 
+    def draw(path: str, page: menu.Page) -> None:
+        if isinstance(opened, str):
+            st.info(opened)
+        else:
+            _show(page, path in filled, *opened)
+
     def entry(path: str, page: menu.Page) -> st.Page:
-        draw = partial(st.info, opened) if isinstance(opened, str) else partial(_show, page, path in filled, *opened)
         is_listed = path in filled or path == "answer"
-        return st.Page(draw, title=page.title, url_path=path, visibility="visible" if is_listed else "hidden")
+        return st.Page(
+            partial(draw, path, page), visibility="visible" if is_listed else "hidden", title=page.title, url_path=path
+        )
 
     entries = {group: [entry(path, page) for path, page in pages.items()] for group, pages in PAGES.items()}
     try:

@@ -27,7 +27,7 @@ class Data(Marts):
     @cached_property
     def styles(self) -> dict[str, tuple[str, str]]:
         """Each judge's colour and shape, which stay when others are added. Baselines are grey."""
-        styles = {}
+        styles: dict[str, tuple[str, str]] = {}
         for judge in self.sql(_JUDGES).itertuples():
             turn, colour = (judge.place, None) if judge.is_baseline else divmod(judge.place, len(PALETTE))
             style = GREY if colour is None else PALETTE[colour], SHAPES[(turn + (not judge.is_current)) % len(SHAPES)]

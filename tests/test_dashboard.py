@@ -85,7 +85,7 @@ def test_choices_stay_across_pages_and_back_undoes_them(page, dashboard):
     page.get_by_text("Change what is compared").click()
     page.get_by_role("spinbutton").fill("30")
     page.keyboard.press("Enter")
-    page.get_by_role("heading", name="Cost").click()
+    page.get_by_role("heading", name="Cost", exact=True).click()
     sees("cheap is within 30 points")
     page.get_by_text("Decide").first.click()
     page.get_by_text("Cost and strategies").click()

@@ -50,7 +50,6 @@ def test_the_example_prints_what_it_says(project, monkeypatch, page):
             runpy.run_path(*arguments)
         else:
             printed += project(*arguments, code=int("# exits 1" in line)).out
-    project.write("printed.txt", printed)
     promised = [part for text in re.findall(r"```text\n(.*?)\n```", example, re.DOTALL) for part in text.split("…")]
     assert promised and all(flowing(text) in flowing(printed) for text in promised), printed
 
@@ -84,6 +83,8 @@ def run_what_is_printed(built, folder, monkeypatch):
     """On a copy, and all from the one build that printed them. Returns the names of the commands."""
     answers = [str(api.answer(built.root, name)) for name in datasets_of(Warehouse(built.root))]
     shutil.copytree(built.root, folder / "workspace")
+    if not hasattr(built, "server"):
+        Project(folder).configure({"longer": {"kind": "longer"}})
     monkeypatch.setattr(freshness, "fresh_build", Warehouse)
     monkeypatch.setattr(server, "serve", lambda *_: None)
     commands = [shlex.split(line) for line in dict.fromkeys(re.findall(r"`judgelake ([^`]*)`", "\n".join(answers)))]

@@ -13,7 +13,7 @@ from judgelake.errors import InputError, suggest
 from judgelake.stats.basics import LEVEL, holm
 from judgelake.stats.ranking import COVERAGE
 from judgelake.warehouse.marts import Marts
-from judgelake.wording.figures import is_known, percent
+from judgelake.wording.figures import in_a_sentence, is_known, percent
 
 # With fewer labels than this for either generator, a judge alone says more.
 FEW_LABELS = 30
@@ -218,5 +218,7 @@ class Checkpoints:
     def place_of(self, row: Any) -> str:
         """What a figure is on, where there is more than one thing that it could be."""
         has_criteria = set(self.figures["criterion"]) != {"overall"}
-        parts = [row.criterion] * has_criteria + [f'the task "{row.task}"'] * (self.figures["task"].nunique() > 1)
+        parts = [in_a_sentence(row.criterion)] * has_criteria + [f'the task "{row.task}"'] * (
+            self.figures["task"].nunique() > 1
+        )
         return " in ".join(parts)

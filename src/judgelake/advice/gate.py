@@ -11,7 +11,7 @@ from judgelake.errors import InputError, suggest
 from judgelake.stats.ranking import COVERAGE
 from judgelake.warehouse.marts import Marts
 from judgelake.warehouse.versions import PREVIOUS, display_name
-from judgelake.wording.figures import counted, is_known, listed, percent
+from judgelake.wording.figures import counted, in_a_sentence, is_known, listed, percent
 from judgelake.wording.tables import printable
 
 
@@ -123,7 +123,9 @@ def _conditions(case: Case, judge: str, rivals: Sequence[str], demands: Demands)
     ]
     is_named = criterion is not None and case.marts.criteria not in ([], ["overall"])
     for each in conditions:
-        yield replace(each, reason=f"on {criterion}, " * is_named + each.reason, criterion=criterion)
+        yield replace(
+            each, reason=f"on {in_a_sentence(str(criterion))}, " * is_named + each.reason, criterion=criterion
+        )
 
 
 def _uncovered(case: Case, judge: str, row: Any) -> Iterator[Condition]:

@@ -6,7 +6,7 @@ from judgelake.advice import criteria
 from judgelake.advice.case import Case, Lead, names
 from judgelake.warehouse.marts import BASIS_MEANINGS
 from judgelake.wording.claims import Claim
-from judgelake.wording.figures import counted, dollars, interval, is_known, listed, percent, points
+from judgelake.wording.figures import counted, dollars, in_a_sentence, interval, is_known, listed, percent, points
 
 _ORIGINS = {
     "human": "made by people",
@@ -50,7 +50,7 @@ def sentences(case: Case) -> Iterator[str]:
 def _of_responses(case: Case) -> Iterator[str]:
     row = case.leader or case.standings[0]
     if case.where["criterion"] not in (None, "overall"):
-        yield f"The criterion is {case.where['criterion']}."
+        yield f"This is on the criterion {in_a_sentence(case.where['criterion'])}."
     if lacking := criteria.unlabelled(case, row.judge):
         yield f"{row.judge} also grades {listed(lacking, 30)}. Without labels there, it is not known how well."
     if is_known(row.cut):
@@ -59,7 +59,8 @@ def _of_responses(case: Case) -> Iterator[str]:
         f"{row.true_pass + row.false_fail:,} labels say pass, and {row.true_fail + row.false_pass:,} fail"
         f"{_WHICH.get(case.scope, '')}.{' With under ten of one kind, the figures are rough.' * row.has_rare_class}"
     )
-    yield "If they were chosen to balance pass and fail, the two rates carry over to other data, but not kappa."
+    if case.marts.mart("mart_draws").empty:
+        yield "If they were chosen to balance pass and fail, the two rates carry over to other data, but not kappa."
 
 
 def _of_pairs(case: Case) -> Iterator[str]:

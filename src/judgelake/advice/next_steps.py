@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from judgelake.advice import grounds, running, unlabelled, watching
+from judgelake.advice import generators, grounds, running, unlabelled, watching
 from judgelake.advice.case import Case, names
 from judgelake.warehouse.marts import Marts
 from judgelake.wording.claims import Claim
@@ -74,7 +74,8 @@ def _keep_the_best(case: Case) -> Iterator[str]:
     for earlier, _ in grounds.better_before(case, pick.judge):
         yield f"Go back to the earlier version, whose settings this prints: {command('restore', earlier)}."
         return
-    if pick.judge not in watching.changes(marts) and (flags := _gate_flags(case)):
+    is_fooled = not case.is_of_pairs and pick.judge in generators.fooled_judges(marts, None)
+    if not is_fooled and pick.judge not in watching.changes(marts) and (flags := _gate_flags(case)):
         yield f"Hold later versions to this one, in CI: {marts.command('gate', '--judge', pick.judge, *flags)}."
 
 
@@ -91,7 +92,7 @@ def _gate_flags(case: Case) -> list[str]:
         is_named = criterion is not None and len(case.marts.criteria) > 1
         low = (own[own["criterion"] == criterion] if is_named else own)["kappa_low"].min()
         flags = [*(["--criterion", str(criterion)] if is_named else []), "--min-kappa"]
-    return [*flags, f"{math.floor(100 * low) / 100:g}"] if is_known(low) and low > 0 else []
+    return [*flags, f"{math.floor(100 * low) / 100:g}"] if low is not None and is_known(low) and low > 0 else []
 
 
 def _missing_calls(case: Case) -> Iterator[str]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from judgelake.advice import running, watching
 from judgelake.warehouse.marts import Marts
-from judgelake.wording.figures import counted, dollars, interval, is_known, listed, percent
+from judgelake.wording.figures import counted, dollars, in_a_sentence, interval, is_known, listed, percent
 
 SHOWN = 6
 USUAL_DISPUTED = 60
@@ -39,7 +39,7 @@ def agreement(marts: Marts) -> Iterator[str]:
 
 
 def _on(criterion: str) -> str:
-    return "" if criterion == "overall" else f", on {criterion}"
+    return "" if criterion == "overall" else f", on {in_a_sentence(criterion)}"
 
 
 def about(marts: Marts, judge: str) -> Iterator[str]:

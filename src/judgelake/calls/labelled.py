@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
+from typing import Any
 
 from judgelake.calls.asking import Opinion
 from judgelake.calls.items import Item
@@ -30,12 +31,18 @@ class Labelled:
     response_ids: tuple[str, ...]
 
 
+def of_row(row: Any, *response_ids: str) -> Labelled:
+    return Labelled(row.id, row.label, row.prompt, row.task, row.is_held_out, response_ids)
+
+
 def labelled_pairs(marts: Marts, subjects: Subjects, judges: Sequence[Judge]) -> list[Labelled]:
     """Those of the selection that have a winner, less any that these judges labelled or are shown as examples."""
     examples = {example.pair_id for judge in judges for example in judge.examples}
     rows = marts.sql(_PAIRS, judges=[judge.name for judge in judges]).itertuples(index=False)
     chosen = subjects.numbers("pairwise")
-    return [Labelled(*row[:5], row[5:]) for row in rows if row.id in chosen and row.id not in examples]
+    return [
+        of_row(row, row.response_a_id, row.response_b_id) for row in rows if row.id in chosen and row.id not in examples
+    ]
 
 
 def items_for(subjects: Subjects, judge: Judge, labelled: Labelled, samples: int | None = None) -> list[Item]:

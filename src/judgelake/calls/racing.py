@@ -87,7 +87,7 @@ def _rounds(
     run: Run, judges: Sequence[Judge], selection: Selection, heats: list[Heat], margin: float
 ) -> dict[str, int]:
     """Returns the prompts after which each loser was stopped."""
-    bets, stopped = Race(len(judges), margin), {}
+    bets, stopped = Race(len(judges), margin), dict[str, int]()
     with snapshot(run.lake, planning.MEMORY) as con, chosen(con, selection) as subjects:
         for judge in judges:
             subjects.check_for(judge)
@@ -96,7 +96,7 @@ def _rounds(
         run.register(con, judges, subjects.datasets)
         with run.in_rounds("Racing", len(heats), "prompt") as advance:
             for start in range(0, len(heats), ROUND):
-                some, running = heats[start : start + ROUND], np.flatnonzero(bets.is_running)
+                some, running = heats[start : start + ROUND], np.flatnonzero(bets.is_running).tolist()
                 accuracy = np.full((len(judges), len(some)), np.nan)
                 accuracy[running] = _accuracies(run, subjects, [judges[n] for n in running], some, selection.samples)
                 if any(isinstance(tally.stopped, OutOfBudget) for tally in run.tallies.values()):

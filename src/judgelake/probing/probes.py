@@ -9,6 +9,7 @@ from judgelake.calls.asking import Opinion, ask_together, estimate_for
 from judgelake.calls.estimate import Estimate
 from judgelake.calls.items import Item
 from judgelake.calls.run import Run
+from judgelake.calls.saved import SavedReply
 from judgelake.content import Content, Image, identity, to_parts
 from judgelake.errors import InputError, suggest
 from judgelake.judges.judge import Judge
@@ -115,6 +116,7 @@ def _rows(judge: Judge, trial: Trial, first: Opinion, second: Opinion) -> list[d
     """None for a trial that the judge cannot take, or whose calls failed or were never made."""
     if {first.status, second.status} & {"error", "unsupported"}:
         return []
+    readings: list[tuple[str, float | None, Sequence[SavedReply]]]
     if judge.rubric.mode == "pointwise":
         is_usable = first.value is not None and second.value is not None
         wins = ((second.value > first.value) + (second.value >= first.value)) / 2 if is_usable else None

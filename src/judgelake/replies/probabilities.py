@@ -67,6 +67,7 @@ def _by_answer(tokens: Mapping[str, float], answers: Answers) -> tuple[float, di
         # A small "a" is the article.
         if word != "a" and (answer := answers.get(word.lower())) is not None:
             chances[answer] += chance
-    held, missing = sum(chances.values()), set(answers.values()) - chances.keys()
+    every: list[str | float] = [*answers.values()]
+    held, missing = sum(chances.values()), set(every) - chances.keys()
     at_most = min([*tokens.values(), max(1 - sum(tokens.values()), 0) / max(len(missing), 1)])
     return held, {**chances, **dict.fromkeys(missing, at_most)}

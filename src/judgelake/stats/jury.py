@@ -107,7 +107,7 @@ class Ballots:
         example = np.empty(count, np.intp)
         example[pattern] = np.arange(len(pattern))
         is_seen = in_fold.any(axis=0)
-        votes, in_fold = self._for_label[np.ix_(members, example[is_seen])].T, in_fold[:, is_seen]
+        votes, in_fold = self._for_label[np.ix_(np.array(members), example[is_seen])].T, in_fold[:, is_seen]
         weight = in_fold.sum(axis=0) - np.vstack([in_fold, np.zeros(len(votes))])
         loss, weights = _logistic(_features(votes, self._scales[list(members)].T[:, None, :]), weight)
         return np.where((weights > 1e-9).all(axis=1), steady(loss, 8), np.inf), weights

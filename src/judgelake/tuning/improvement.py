@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from judgelake.calls import asking, judging
 from judgelake.calls import run as runs
 from judgelake.calls.estimate import Estimate, estimate
-from judgelake.calls.labelled import Labelled, items_for, labelled_pairs
+from judgelake.calls.labelled import Labelled, items_for, labelled_pairs, of_row
 from judgelake.calls.selection import Selection
 from judgelake.calls.subjects import Subjects, chosen
 from judgelake.content import Content
@@ -29,7 +29,7 @@ from judgelake.workspace import Workspace
 # Followed by a dataset's name: the winners that have met its held-out prompts.
 _SEARCHES = "searches."
 _GRADES = """
-    select response_id, if(human_passes, 'pass', 'fail') as label, cluster_id, task, is_held_out, cut
+    select response_id as id, if(human_passes, 'pass', 'fail') as label, cluster_id as prompt, task, is_held_out, cut
     from fct_grades join (select dataset, prompt_id, is_held_out from fct_prompts) using (dataset, prompt_id)
     where dataset = $dataset and judge = $judge and is_labelled and (criterion = $criterion or $is_only)
     qualify rank() over (order by criterion != $criterion, criterion != 'overall') = 1 order by response_id"""
@@ -130,13 +130,13 @@ def _labelled_responses(marts: Marts, subjects: Subjects, judge: Judge, criterio
     """With the least score that passes. It is the original's, which favours the original."""
     named = next(iter(judge.rubric.criteria[criterion].outputs), criterion)
     rows = marts.sql(_GRADES, judge=judge.name, criterion=named, is_only=len(judge.rubric.criteria) == 1)
-    if rows.empty or not rows["response_id"].is_unique:
+    if rows.empty or not rows["id"].is_unique:
         run = marts.command("judge", "--judge", judge.name)
         raise InputError(
             f'"{judge.name}" has graded no response that has a label for "{named}". Label some, and run {run}.'
         )
     chosen_ones = subjects.numbers("pointwise")
-    items = [Labelled(*row[:5], row[:1]) for row in rows.itertuples(index=False) if row.response_id in chosen_ones]
+    items = [of_row(row, row.id) for row in rows.itertuples() if row.id in chosen_ones]
     return items, float(rows["cut"][0]) if is_known(rows["cut"][0]) else 0.5
 
 

@@ -49,6 +49,11 @@ def listed(names: Sequence[str], most: int = 6) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
+def in_a_sentence(criterion: str) -> str:
+    """A criterion may be named by a sentence of its own."""
+    return f'"{criterion}"' if " " in criterion else criterion
+
+
 def measured(row: Any) -> str:
     """A row's accuracy, with its interval if it has one."""
     bounds = f" (95% interval {interval(row.ci_low, row.ci_high)})" if is_known(row.ci_low) else ""
