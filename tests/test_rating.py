@@ -1,5 +1,6 @@
 """The rating page, in a real browser."""
 
+import html
 import json
 import re
 import urllib.error
@@ -9,6 +10,8 @@ import pytest
 from playwright.sync_api import expect
 
 from judgelake.lake.schema import DRAWS
+from judgelake.rating.markup import html_of
+from judgelake.rating.queue import Queue
 from tests.support.pages import served
 from tests.support.processes import web_app
 from tests.support.project import BIN, free_port, picture, rate_all, text_pairs
@@ -175,3 +178,40 @@ def test_the_draw_is_served_first(project, method):
     ]
     project.workspace.lake.commit("test", {DRAWS: rows})
     assert {item.pair_id for item in rate_all(project, "d", "r", lambda item: "1", most=3)} == drawn
+
+
+def test_every_spelling_of_a_name_sees_the_same_sides(project):
+    load(project, 20)
+    queue = Queue(project.workspace.lake, "d")
+    items = queue.progress("Ann", 20).upcoming
+    assert len({tuple(queue.is_swapped(name, item) for item in items) for name in ("Ann", "ann", "ANN")}) == 1
+
+
+def test_a_skipped_item_comes_back_last_and_a_flagged_one_once_it_is_repaired(project):
+    load(project, 3)
+    choices = iter(["skip", "flag", "1", "1"])
+    skipped, flagged, _, last = rate_all(project, "d", "r", lambda item: next(choices))
+    assert last == skipped
+    project.load("d", "--no-labels", "--replace", mended=text_pairs(1, int(flagged.pair_id[1:]), response_a="whole"))
+    assert [item.pair_id for item in rate_all(project, "d", "r", lambda item: "1")] == [flagged.pair_id]
+
+
+@pytest.mark.parametrize("text", ["2*3*4", r"C:\Users\*.txt", "__init__ and a_b_c", "from $5 to $10", "&amp; <b>"])
+def test_no_character_of_a_response_is_lost(text):
+    assert html.unescape(re.sub("</?p>", "", html_of(text))).strip() == text
+
+
+def test_mathematics_is_legible():
+    assert "<mfrac>" in html_of(r"So \(\frac{1}{2}\) it is.")
+
+
+def test_no_rating_is_taken_until_the_images_have_loaded(project, browser):
+    project.write("d/dot.png", picture())
+    load(project, 1, image_b="dot.png")
+    with served(project, "annotate") as url, browser.new_page() as page:
+        page.route("**/images/*", lambda route: route.abort())
+        page.goto(f"{url}?rater=r")
+        expect(page.get_by_role("alert")).to_contain_text("has not loaded")
+        expect(page.locator("#choices button").first).to_be_disabled()
+        page.unroute("**/images/*")
+        on_screen(page)

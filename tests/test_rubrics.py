@@ -15,7 +15,7 @@ from judgelake import api
 from judgelake.content import from_parts
 from tests.support import rubrics
 from tests.support.pages import served, visit
-from tests.support.project import rate_all, shared_data
+from tests.support.project import rate_all
 from tests.test_graders import said
 
 
@@ -101,39 +101,40 @@ def test_the_pages_and_the_report(ranked, browser):
 
 
 @pytest.mark.fast
-def test_label_studio_and_inspect(project):
-    def field(name, *flags, code=0):
-        return project("ingest", shared_data(f"../cases/field/{name}.json"), *flags, code=code)
+def test_label_studio(project):
+    def export(name, data, code=0, **choices):
+        result = [{"from_name": key, "type": "choices", "value": {"choices": [said]}} for key, said in choices.items()]
+        task = {"id": 1, "data": {"prompt": "q", **data}, "annotations": [{"completed_by": 1, "result": result}]}
+        return project("ingest", project.write(f"{name}.json", [task]), code=code).err
 
-    field("label-studio-two-questions")
-    assert {row["criterion"] for row in project.lake("from lake.human_ratings")} == {"overall", "shorter"}
-    export = shared_data("../cases/field/label-studio-two-questions.json").read_text().replace("overall", "clearer")
-    refusal = project("ingest", project.write("unclear.json", export), code=2).err
-    assert "clearer" in refusal and "shorter" in refusal
+    pair = {"response_a": "a", "response_b": "b"}
+    export("two", pair, briefer="A", overall="B")
+    votes = {row["criterion"]: row["rating"] for row in project.lake("from lake.human_ratings")}
+    assert votes["briefer"] > votes["overall"]
+    refusal = export("unclear", pair, briefer="A", clearer="B", code=2)
+    assert "clearer" in refusal and "briefer" in refusal
+    export("single", {"response": "a"}, fine="Fail")
+    assert project.lake("select rating from lake.human_ratings where response_id is not null") == [{"rating": 0}]
 
-    field("label-studio-pass-fail")
-    marks = project.lake("select rating from lake.human_ratings where response_id is not null order by all")
-    assert [row["rating"] for row in marks] == [0, 1]
 
-    field("inspect-system-message")
-    [prompt] = project.lake("from lake.prompts where dataset like 'inspect%'")
-    assert "square brackets" in from_parts(prompt["content"]).text
+@pytest.mark.fast
+def test_inspect_logs_keep_what_the_model_saw_and_what_inspect_scored(project):
+    asked = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Why?"}]
+    for run in ("first", "second"):
+        said = {"role": "assistant", "content": f"Because, says the {run}."}
+        answered = {"id": 1, "input": "Why?", "messages": [*asked, said], "output": {"choices": [{"message": said}]}}
+        samples = [{**answered, "scores": {"match": {"value": "C"}}}]
+        samples += [{"id": 2, "input": "Slow?", "output": {"choices": []}, "scores": {"match": {"value": "I"}}}]
+        log = {"eval": {"task": "t", "model": "m", "run_id": run}, "samples": samples}
+        project("ingest", project.write(f"{run}.json", log), "--dataset", "d")
+    assert project.lake("select count(*) as n, avg(score) as rate from lake.scores") == [{"n": 4, "rate": 0.5}]
+    [prompt] = project.lake("from lake.prompts where prompt_id = 't/1'")
+    assert "Be brief." in from_parts(prompt["content"]).text
 
 
 @pytest.mark.fast
 def test_promptfoo_templates_share_prompts_and_keep_its_own_verdict(project):
-    def result(template, ask, passes):
-        parts = [{"pass": each, "score": int(each), "assertion": {"type": "contains"}} for each in (True, passes)]
-        return {
-            "provider": {"id": "model"},
-            "prompt": {"raw": f"{template} {ask}", "label": template},
-            "vars": {"ask": ask},
-            "response": {"output": f"{template} answer {ask}"},
-            "success": passes,
-            "gradingResult": {"pass": passes, "score": 0.5 + passes / 2, "componentResults": parts},
-        }
-
-    results = [result(template, ask, ask == "a") for template in ("short", "long") for ask in "abcd"]
+    results = [rubrics.promptfoo_result(template, ask, ask == "a") for template in ("short", "long") for ask in "abcd"]
     project("ingest", project.write("results.json", {"results": {"results": results}}))
     assert project.count("lake.prompts") == 4
     assert project.lake("select avg(score) as rate from lake.scores where criterion = 'pass'") == [{"rate": 0.25}]

@@ -69,14 +69,12 @@
     end
 {%- endmacro %}
 
-{#- Where a value lies from 0 to 1. Without a stated scale, the values seen among `same` are the scale. -#}
-{% macro on_unit_scale(value, low, high, same) -%}
+{#- Where a value lies from 0 to 1. Without a stated scale, the least and greatest values seen are the scale. -#}
+{% macro on_unit_scale(value, low, high, least, greatest) -%}
     case
         when {{ low }} is not null then ({{ value }} - {{ low }}) / ({{ high }} - {{ low }})
-        when min({{ value }}) over {{ same }} >= 0 and max({{ value }}) over {{ same }} <= 1 then {{ value }}
-        else
-            ({{ value }} - min({{ value }}) over {{ same }})
-            / nullif(max({{ value }}) over {{ same }} - min({{ value }}) over {{ same }}, 0)
+        when {{ least }} >= 0 and {{ greatest }} <= 1 then {{ value }}
+        else ({{ value }} - {{ least }}) / nullif({{ greatest }} - {{ least }}, 0)
     end
 {%- endmacro %}
 

@@ -3,7 +3,6 @@
 import random
 import re
 
-from tests.support.project import shared_data
 from tests.support.servers import Server
 
 # How often each checkpoint's responses meet each criterion. The newest trades one for another.
@@ -69,6 +68,18 @@ def edit_a_grader(project):
     server.close()
 
 
+def promptfoo_result(template, ask, passes):
+    parts = [{"pass": each, "score": int(each), "assertion": {"type": "contains"}} for each in (True, passes)]
+    return {
+        "provider": {"id": "model"},
+        "prompt": {"raw": f"{template} {ask}", "label": template},
+        "vars": {"ask": ask},
+        "response": {"output": f"{template} answer {ask}"},
+        "success": passes,
+        "gradingResult": {"pass": passes, "score": 0.5 + passes / 2, "componentResults": parts},
+    }
+
+
 def load(project):
     project.rubric = load_rubric(project, "rubric")
     for seed in range(2):
@@ -87,5 +98,13 @@ def load(project):
         for rater, passes in (("one", 40), ("two", 50))
     ]
     project.load("marked", candidates=responses, ratings=marks)
-    for name in ("promptfoo-grader-error.json", "winless.csv"):
-        project("ingest", shared_data(f"../cases/field/{name}"))
+    results = [promptfoo_result("plain", ask, ask == "a") for ask in "abc"]
+    results[2]["gradingResult"]["componentResults"][1]["metadata"] = {"graderError": True}
+    project("ingest", project.write("promptfoo-grader-error.json", {"results": {"results": results}}))
+    meetings = [("x", "y", 7), ("y", "z", 7), ("z", "dud", 10)]
+    pairs = [
+        {"id": f"{a}{n}", "prompt_id": f"{a}{n}", "model_a": a, "model_b": b, "label": "AB"[n % 10 >= wins]}
+        for a, b, wins in meetings
+        for n in range(40)
+    ]
+    project.load("winless", pairs=pairs)

@@ -36,7 +36,9 @@ counted as (
     group by all
 )
 
-select pairs.dataset, pairs.pair_id, pairs.prompt_id, pairs.task, versions.judge, counted.* exclude (pair_key, version_key)
+select
+    pairs.dataset, pairs.pair_id, pairs.prompt_id, pairs.task, versions.judge,
+    counted.* exclude (pair_key, version_key)
 from counted
 inner join pairs using (pair_key)
 inner join versions using (version_key)

@@ -1,3 +1,5 @@
+{{ config(materialized="parquet") }}
+
 with scores as (
     select * from {{ source("lake", "scores") }}
 ),

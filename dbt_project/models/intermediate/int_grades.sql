@@ -1,3 +1,5 @@
+{{ config(materialized="parquet") }}
+
 {% set grader = "dataset, criterion, judge, judge_version" %}
 
 with samples as (
@@ -50,6 +52,17 @@ named as (
     left join {{ ref("int_criteria") }} as criteria using (dataset, judge)
 ),
 
+seen as (
+    select
+        {{ grader }},
+        min(score) as least_score,
+        max(score) as greatest_score,
+        -- On a scale such as 1 to 5, scores that all happen to be 1 are no passes.
+        bool_and(is_zero_or_one) is not false and coalesce(max(high) = 1, true) as is_binary
+    from named
+    group by all
+),
+
 graded as (
     select
         named.*,
@@ -62,14 +75,19 @@ graded as (
         coalesce(not people.is_withheld, false) as is_labelled,
         {{ is_choosing("prompts.cluster_id") }} as is_choosing,
         prompts.is_held_out,
-        -- On a scale such as 1 to 5, scores that all happen to be 1 are no passes.
-        bool_and(is_zero_or_one) over same is not false and coalesce(high = 1, true) as is_binary,
-        {{ on_unit_scale("score", "low", "high", "same") }} as scaled_score
+        seen.is_binary,
+        {{ on_unit_scale("score", "low", "high", "least_score", "greatest_score") }} as scaled_score
     from named
+    inner join seen using ({{ grader }})
     inner join {{ ref("fct_responses") }} as responses using (dataset, response_id)
     inner join {{ ref("fct_prompts") }} as prompts using (dataset, prompt_id)
     left join {{ ref("int_human_grades") }} as people using (dataset, response_id, criterion)
-    window same as (partition by {{ grader }})
+),
+
+middles as (
+    select {{ grader }}, min(score) as middle from graded
+    where scaled_score >= 0.5
+    group by all
 ),
 
 per_score as (
@@ -115,11 +133,12 @@ cut as (
         case cut_origin
             when 'given' then given_cut
             when 'chosen' then chosen_cut
-            when 'middle' then min(score) filter (where scaled_score >= 0.5) over (partition by {{ grader }})
+            when 'middle' then middle
         end as cut
     from graded
     left join given_cuts using (judge)
     left join chosen_cuts using ({{ grader }})
+    left join middles using ({{ grader }})
 )
 
 select

@@ -20,7 +20,8 @@ select
     rating,
     scale_low,
     scale_high,
-    {{ on_unit_scale("rating", "scale_low", "scale_high", "same_criterion") }} as position
+    {{ on_unit_scale("rating", "scale_low", "scale_high", "min(rating) over same", "max(rating) over same") }}
+        as position
 from marks
 left join spellings using (dataset, folded)
-window same_criterion as (partition by dataset, folded, scale_low is null)
+window same as (partition by dataset, folded, scale_low is null)

@@ -7,7 +7,7 @@ import numpy as np
 from judgelake.stats import kappa
 from judgelake.stats.basics import ratio
 from judgelake.warehouse.arrays import Columns, stacked
-from judgelake.warehouse.grades import Grades, criteria_of
+from judgelake.warehouse.grades import Grades, criteria_of, for_each
 from judgelake.warehouse.standings import comparisons
 
 
@@ -17,7 +17,6 @@ def compared(grades: Grades) -> Columns:
     most = grades.cells.counts.sum(axis=1)[np.array(np.triu_indices(len(grades.cells.counts), 1))].min(axis=0)
     shared = comparisons(grades.versions.display_name, gap, grades.contenders)
     return {
-        **grades.about,
         **shared,
         "responses": gap.items,
         "coverage": ratio(gap.items, most),
@@ -29,4 +28,4 @@ def compared(grades: Grades) -> Columns:
 def model(dbt: Any, session: Any) -> Columns:
     dbt.config(tags="needs_scores")
     criteria = criteria_of(dbt.ref("int_human_grades"), dbt.ref("int_grades"), dbt.ref("int_versions"))
-    return stacked(compared(grades) for scopes in criteria for grades in scopes)
+    return stacked(rows for scopes in criteria for rows in for_each(scopes, compared))

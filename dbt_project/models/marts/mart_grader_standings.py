@@ -11,7 +11,7 @@ from judgelake.stats.clusters import Clusters
 from judgelake.stats.ranking import COVERAGE
 from judgelake.stats.shares import mean_share
 from judgelake.warehouse.arrays import Columns, Rows, by_keys, stacked
-from judgelake.warehouse.grades import CUT_ORIGINS, Grades, criteria_of
+from judgelake.warehouse.grades import CUT_ORIGINS, Grades, criteria_of, for_each
 from judgelake.warehouse.standings import standings
 
 
@@ -60,7 +60,6 @@ def measured(grades: Grades, compared: Rows | None) -> Columns:
     is_single = grades.about["criterion"] is not None
     labelled_pass = found["true_pass"] + found["false_fail"]
     return {
-        **grades.about,
         **found,
         **places,
         **{name: getattr(versions, name) for name in ("judge_version", "is_current", "is_baseline")},
@@ -99,7 +98,7 @@ def model(dbt: Any, session: Any) -> Columns:
     compared = by_keys(dbt.ref("mart_grader_gaps"), "dataset", "criterion", "scope")
     criteria = criteria_of(dbt.ref("int_human_grades"), dbt.ref("int_grades"), dbt.ref("int_versions"))
     return stacked(
-        {**measured(grades, compared.get(tuple(grades.about.values()))), "is_default": grades is default_of(scopes)}
+        {**rows, "is_default": rows["scope"] == default_of(scopes).about["scope"]}
         for scopes in criteria
-        for grades in scopes
+        for rows in for_each(scopes, lambda grades: measured(grades, compared.get(tuple(grades.about.values()))))
     )

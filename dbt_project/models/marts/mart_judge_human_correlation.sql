@@ -52,25 +52,28 @@ both_sides as (
     group by dataset, responses.task, responses.generator, judge, criterion, people.rating, response_id
 ),
 
-grouped as (
-    select * from both_sides
-    where generator is not null
-    union all
-    select * replace (null as generator) from both_sides
-),
-
 {% set keys = "dataset, task, generator, judge, criterion" %}
+
+-- Ratings and scores take few values, so the rest works on their counts.
+counted as (
+    select {{ keys }}, rating, score, count(*) as n from both_sides
+    where generator is not null
+    group by all
+    union all by name
+    select dataset, task, judge, criterion, rating, score, count(*) as n from both_sides
+    group by all
+),
 
 -- Equal values share the mean of their ranks.
 ranked as (
     select
         *,
         {% for column in ["rating", "score"] %}
-            rank() over (partition by {{ keys }} order by {{ column }})
-            + (count(*) over (partition by {{ keys }}, {{ column }}) - 1) / 2
-                as {{ column }}_rank{{ "," if not loop.last }}
+            sum(n) over (partition by {{ keys }} order by {{ column }})
+            - (sum(n) over (partition by {{ keys }}, {{ column }}) - 1) / 2 as {{ column }}_rank,
         {% endfor %}
-    from grouped
+        range(n) as copies
+    from counted
 )
 
 select
@@ -79,5 +82,5 @@ select
     {{ correlation("rating", "score") }} as pearson,
     {{ correlation("rating_rank", "score_rank") }} as spearman,
     {{ steady("avg(abs(rating - score))") }} as mean_absolute_error
-from ranked
+from (select *, unnest(copies) as copy_number from ranked)
 group by all

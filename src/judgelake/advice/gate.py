@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from judgelake.advice import criteria
+from judgelake.advice import criteria, watching
 from judgelake.advice.case import ACCURACY, KAPPA, Case
 from judgelake.advice.checkpoints import Change, Checkpoints
 from judgelake.errors import InputError, suggest
@@ -138,6 +138,8 @@ def _uncovered(case: Case, judge: str, row: Any) -> Iterator[Condition]:
 
 def _warnings(case: Case, judge: str) -> Iterator[tuple[str, str]]:
     row = case.row_of(judge)
+    if mark := watching.marks(case.marts).get(judge):
+        yield "marked_judge", f"{judge} {mark}."
     if case.scope == "main":
         small = listed(list(case.decision.small_tasks))
         yield "small_task", f"left out, for having under 10 prompts beside a far larger task: {small}."

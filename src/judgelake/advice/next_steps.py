@@ -72,7 +72,9 @@ def _on_pairs(case: Case) -> Iterator[str]:
 def _keep_the_best(case: Case) -> Iterator[str]:
     pick, marts = case.pick, case.marts
     for earlier, _ in grounds.better_before(case, pick.judge):
-        yield f"Go back to the earlier version, whose settings this prints: {command('restore', earlier)}."
+        is_function = running.by_origin(marts, [pick.judge])[1]
+        how = "by undoing the change to its function" if is_function else f"with {command('restore', earlier)}"
+        yield f"Go back to the earlier version, {how}."
         return
     is_fooled = not case.is_of_pairs and pick.judge in generators.fooled_judges(marts, None)
     if not is_fooled and pick.judge not in watching.changes(marts) and (flags := _gate_flags(case)):

@@ -1,16 +1,17 @@
 """Labelled grades as matrices of grader versions by responses, for the Python models."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from judgelake.stats.basics import Array, ratio
 from judgelake.stats.clusters import Clusters
 from judgelake.stats.ranking import COVERAGE
-from judgelake.warehouse.arrays import Relation, Rows, by_keys, matrix, numbers_of, taken
+from judgelake.warehouse.arrays import Columns, Relation, Rows, by_keys, matrix, numbers_of, taken
 
 # An item is one response on one criterion.
 _ITEM = "hash(response_id, criterion) as item"
@@ -70,8 +71,9 @@ class Grades:
         return list(self.set_aside).count(None)
 
     def among(self, which: Array, **about: Any) -> "Grades":
+        which = np.flatnonzero(which)
         asked = self.cells.is_graded[:, which].any(axis=1)
-        cells = Rows(**{name: values[:, which][asked] for name, values in vars(self.cells).items()})
+        cells = Rows(**{name: values.take(which, axis=1)[asked] for name, values in vars(self.cells).items()})
         return Grades({**self.about, **about}, taken(self.versions, asked), taken(self.responses, which), cells)
 
     def in_scopes(self, tasks: dict[str, int]) -> list["Grades"]:
@@ -81,13 +83,17 @@ class Grades:
             scopes |= {"held_out": is_held_out, "working": ~is_held_out}
         is_graded = self.cells.is_graded.any(axis=0)
         narrower = ((scope, which) for scope, which in scopes.items() if is_graded[which].any())
-        return [
-            self,
-            *(self.among(which, scope=scope) if not which.all() else self._named(scope) for scope, which in narrower),
-        ]
+        return [self, *(self._named(scope) if own.all() else self.among(own, scope=scope) for scope, own in narrower)]
 
     def _named(self, scope: str) -> "Grades":
         return replace(self, about={**self.about, "scope": scope})
+
+
+def for_each(scopes: list[Grades], measure: Callable[[Grades], Columns]) -> Iterator[Columns]:
+    """A scope that holds every response, as a dataset's only task does, is not measured again."""
+    widest = measure(scopes[0])
+    for grades in scopes:
+        yield {**(widest if grades.cells is scopes[0].cells else measure(grades)), **grades.about}
 
 
 def criteria_of(labels: Relation, grades: Relation, versions: Relation) -> Iterator[list[Grades]]:
@@ -100,10 +106,15 @@ def criteria_of(labels: Relation, grades: Relation, versions: Relation) -> Itera
         labels.select("dataset, criterion, task, hash(criterion) as key, hash(task) as task_key").distinct(), "dataset"
     )
     for key, items in by_keys(labels, "dataset", columns=_LABELS).items():
-        items, rows, named = taken(items, items.item.argsort()), graded[key], names[key]
+        # In this order, a criterion's items lie together, and a prompt's within those.
+        items, rows, named = (
+            taken(items, np.lexsort((items.item, items.prompt, items.criterion_key))),
+            graded[key],
+            names[key],
+        )
         keys, version = numbers_of(rows.version_key)
         own = taken(judges[key], judges[key].version_key.argsort())
-        at, shape = (version, np.searchsorted(items.item, rows.item)), (len(keys), len(items.item))
+        at, shape = (version, pd.Index(items.item).get_indexer(rows.item)), (len(keys), len(items.item))
         cells = Rows(
             **{name: matrix(*at, getattr(rows, name), shape, empty) for name, (_, empty) in _OF_A_GRADE.items()}
         )
