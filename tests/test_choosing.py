@@ -89,7 +89,6 @@ def measured(votes, is_usable, is_scorer, prompt, credit, *_):
 )
 def test_a_jury_reaches_the_reference_figures(data, least, single, is_better):
     found = measured(*data())
-    print(found)
     assert found[0] >= least and found[1] == approx(single, abs=1.5) and is_better in (None, found[2])
 
 
@@ -123,7 +122,6 @@ def test_flipped_labels_are_suspected(data, recall, precision):
         support = ballots_of(votes, is_usable, is_scorer, prompt, 1 - 2 * is_flipped, seed).jury().support
         listed, _ = jury.suspects(support, np.ones(len(prompt), bool), prompt)
         shares.append((is_flipped[listed].sum() / is_flipped.sum(), is_flipped[listed].mean()))
-    print(np.mean(shares, axis=0))
     assert (np.mean(shares, axis=0) >= (recall, precision)).all()
 
 
@@ -146,13 +144,11 @@ def test_a_race_saves_calls_and_keeps_the_best_judge(among, least):
     *_, right, names = llmbar()
     right = right[[name.startswith(among) for name in names]]
     shown = np.array([raced(np.random.default_rng(seed).permutation(right, axis=1), 0.02) for seed in range(50)])
-    print(right.shape, 1 - shown.mean() / 419)
     assert 1 - shown.mean() / 419 >= least and (shown[:, right.mean(axis=1).argmax()] == 419).all()
 
 
 def test_an_equal_judge_is_seldom_stopped_however_long_the_race():
     shown = [raced(np.random.default_rng(seed).binomial(2, 0.75, (5, 600)) / 2, 0) for seed in range(200)]
-    print(np.mean(np.array(shown) < 600))
     assert np.mean(np.array(shown) < 600) <= 0.05
 
 
@@ -194,7 +190,6 @@ def test_a_search_claims_only_what_holds_on_other_prompts(needing, least, most):
             search.gap_of(split.held_out, *(trials.credits(text, split.held_out) for text in (winner, "Pick.")))
         )
         assert trials.seen <= {*split.teaching}
-    print(claims)
     assert least <= claims <= most
 
 

@@ -94,6 +94,10 @@ def test_the_winner_is_a_judge_of_its_own(thrifty):
     assert (graded["is_better"], graded["measure"], graded["judge"]) == (True, "kappa", "grader-improved")
 
 
+def test_an_editor_with_a_short_context_is_shown_fewer_mistakes(thrifty):
+    assert thrifty.cases_shown[0] > 1 and thrifty.cases_shown[-3:] == [1, 1, 1]
+
+
 def test_a_search_that_cannot_show_a_gain_changes_nothing(thrifty):
     assert thrifty.idle.startswith("No edit is shown to be better than mine, so nothing was changed.")
     assert "--held-out 30%" in thrifty.refusals[0] and "one edit and its test need about" in thrifty.refusals[1]

@@ -143,7 +143,7 @@ def test_promptfoo_templates_share_prompts_and_keep_its_own_verdict(project):
 @pytest.mark.fast
 def test_a_sheet_of_labels_in_its_own_file_needs_no_rater(project):
     project.load("d", candidates=[{"id": f"r{n}", "prompt": "q", "response": f"a{n}"} for n in range(2)])
-    sheet = project.write("labels.csv", "Response ID;Grounded;Tone\nr0;Yes;4\n\nr1;no;\n")
+    sheet = project.write("labels.csv", "Response ID;Grounded;Tone\nr0;Yes.;4\n\nr1;ＮＯ;\n")
     project("ingest", sheet, "--dataset", "d", "--criteria", "grounded", "tone")
     rows = project.lake(
         "select response_id, lower(criterion) as criterion, rating from lake.human_ratings order by all"

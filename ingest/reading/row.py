@@ -13,7 +13,7 @@ from typing import Any
 from judgelake.ingest.reading.columns import squeezed
 from judgelake.ingest.reading.grids import CellError
 from judgelake.ingest.reading.problems import BadRow, check_nesting, quoted
-from judgelake.replies.passes import PASS_WORDS
+from judgelake.replies.passes import pass_word
 
 _PLAIN = re.compile(r"[-+]?(?:\d+(?:([.,])\d*)?|([.,])\d+)(?:[eE][-+]?\d+)?", re.ASCII)
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?:([., '])\d{3})(?:\1\d{3})*(?:(?!\1)([.,])\d+)?", re.ASCII)
@@ -186,7 +186,7 @@ class Row:
 
     def passes(self, name: str) -> float | None:
         value = self.values.get(name)
-        return PASS_WORDS.get(str(value).strip().lower()) if isinstance(value, str | bool) else None
+        return pass_word(value) if isinstance(value, str | bool) else None
 
     def structure(self, name: str) -> Any:
         """A list or object, which a CSV cell holds as JSON."""

@@ -10,7 +10,7 @@ import pytest
 from judgelake import Warehouse
 from judgelake.warehouse import freshness
 from tests.support.project import Project, picture, text_pairs
-from tests.support.servers import Server
+from tests.support.servers import Server, refusal
 
 SKILLS = {"top": 0.9, "next": 0.89, "weak": 0.55, "big": 0.84, "one": 0.8, "two": 0.8, "three": 0.8}
 RULE = "Flattery earns nothing."
@@ -21,6 +21,8 @@ def answer(seen):
     model, text = seen.body["model"], seen.text
     if model == "editor":
         return f"```\nPick the better one. {RULE}\n```" if "Case 1" in text else "?"
+    if model == "idler" and "Case 2" in text:
+        return refusal(400, "The prompt is too long.", code="context_length_exceeded")
     if model == "idler":
         return f"```\nTry harder, {len(text)} times.\n```"
     number = int(re.search(r"question (\d+)", text)[1])
@@ -96,6 +98,7 @@ def _improve(project):
     project.estimate = json.loads(improve("mine", "editor", "--dry-run", "--output", "json").out)
     assert not server.seen
     project.idle = improve("mine", "idler", "--max-cost", 5).out
+    project.cases_shown = [seen.text.count(": Request]") for seen in server.seen if seen.body["model"] == "idler"]
 
     calls_by(server)
     project.found = [json.loads(improve("mine", "editor", "--max-cost", 0.75, "--output", "json").out)]

@@ -34,6 +34,7 @@ class SavedReply:
     call_id: int | None = None
     served_model: str | None = None
     cost: float | None = None
+    cause: str | None = None
 
 
 IN_A_BATCH = SavedReply("error", "the call is in a batch that is still open. `judgelake judge --batch` collects it")
@@ -103,7 +104,7 @@ class SavedCalls:
         wanted = f"call_key in (select unnest(from_json({literal(listed)}, '[\"text\"]')))"
         calls = standing_calls(f"{read_files(self._lake, CALLS, files)} where {wanted}")
         rows = self._con.execute(
-            f"select call_key, outcome, reply, call_id, served_model, cost_usd from {calls}"
+            f"select call_key, outcome, reply, call_id, served_model, cost_usd, cause from {calls}"
         ).fetchall()
         return {key: SavedReply(*values) for key, *values in rows}
 

@@ -1,6 +1,7 @@
 """The ways in which graders write pass or fail. A pass is the score 1, and a fail 0."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -42,8 +43,13 @@ def passes(words: Words, context: Context) -> float:
     return float(conclusion(words, list(_claims(words)), context).value)
 
 
+def pass_word(word: object) -> float | None:
+    """1 or 0 for a word that stands alone, in any case and with any marks around it."""
+    return PASS_WORDS.get(unicodedata.normalize("NFKC", str(word)).strip().strip(" \n.!*\"'`[]").lower())
+
+
 def _value(word: Any) -> float:
-    found = PASS_WORDS.get(str(word).strip(" \n.!*\"'`[]").lower())
+    found = pass_word(word)
     if found is None:
         raise Unusable
     return found

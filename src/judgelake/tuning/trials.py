@@ -38,6 +38,7 @@ class PaidTrials:
         self._dearest_item = self._dearest_edit = 0.0
         self._opinions: dict[tuple[str, str], list[Opinion]] = {}
         self._repeats: Counter[str] = Counter()
+        self._most_mistakes = MOST_MISTAKES
         self.edits = self.unusable_edits = 0
 
     @property
@@ -59,19 +60,32 @@ class PaidTrials:
 
     def edited(self, instructions: str, mistakes: Sequence[Labelled]) -> str:
         self._afford(self._dearest_edit)
-        message = Content(self._brief(instructions, mistakes[:MOST_MISTAKES]))
+        reply = self._ask_the_editor(instructions, mistakes[: self._most_mistakes])
+        while reply.cause == "too_large" and self._most_mistakes > 1:
+            self._most_mistakes //= 2
+            reply = self._ask_the_editor(instructions, mistakes[: self._most_mistakes])
+        if reply.outcome == "error":
+            is_too_large = reply.cause == "too_large"
+            cure = (
+                "One mistake is more than it can read, so name an editor with a longer context"
+                if is_too_large
+                else "Run this again to go on"
+            )
+            raise JudgelakeError(f'the editor "{self._editor.name}" failed: {reply.text.rstrip(".")}. {cure}.')
+        self._dearest_edit = max(self._dearest_edit, reply.cost or 0)
+        proposed = proposed_in(reply.text) if reply.outcome == "ok" else None
+        self.edits, self.unusable_edits = self.edits + 1, self.unusable_edits + (proposed is None)
+        return proposed or instructions
+
+    def _ask_the_editor(self, instructions: str, mistakes: Sequence[Labelled]) -> SavedReply:
+        message = Content(self._brief(instructions, mistakes))
         item = Item(self._subjects.datasets[0], Subject(mistakes[0].task, message, ()), 0)
         ask = Ask("", display_of("generate", message))
         [call] = sampled(self._editor, "generate", item, ask, [self._repeats[message.text]])
         self._repeats[message.text] += 1
         reply = reply_to(call, replies_to(self._run, [(self._editor, [call])])[0])
         self._charge([reply])
-        if reply.outcome == "error":
-            raise JudgelakeError(f'the editor "{self._editor.name}" failed: {reply.text}. Run this again to go on.')
-        self._dearest_edit = max(self._dearest_edit, reply.cost or 0)
-        proposed = proposed_in(reply.text) if reply.outcome == "ok" else None
-        self.edits, self.unusable_edits = self.edits + 1, self.unusable_edits + (proposed is None)
-        return proposed or instructions
+        return reply
 
     def _item(self, labelled: Labelled) -> Item:
         return items_for(self._subjects, self._prompt.judge, labelled)[0]
