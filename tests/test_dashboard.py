@@ -85,6 +85,8 @@ def test_choices_stay_across_pages_and_back_undoes_them(page, dashboard):
     page.get_by_text("Change what is compared").click()
     page.get_by_role("spinbutton").fill("30")
     page.keyboard.press("Enter")
+    expect(page).to_have_url(re.compile("margin=30"), timeout=30_000)
+    settle(page)
     page.get_by_role("heading", name="Cost", exact=True).click()
     sees("cheap is within 30 points")
     page.get_by_text("Decide").first.click()
