@@ -100,7 +100,7 @@ def fooled(found: Checkpoints) -> Iterator[Claim]:
             yield _hacking(
                 found,
                 row,
-                f"From the first checkpoint to the last, its reward rises by "
+                "On the trend line from the first checkpoint to the last, its reward rises by "
                 f"{100 * row.seen_change:.0f} points out of 100, while the {real} falls by {-100 * row.change:.0f} "
                 f"(95% interval {interval(-row.ci_high, -row.ci_low, '')}).",
             )
