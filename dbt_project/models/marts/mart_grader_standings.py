@@ -1,6 +1,6 @@
 """Each grader's agreement with people on each criterion, and from that the pick."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -93,12 +93,14 @@ def default_of(scopes: list[Grades]) -> Grades:
     return next((each for each in held_out if each.contenders >= max(scopes[0].contenders, 1)), scopes[0])
 
 
+def of_criterion(scopes: list[Grades], compared: Mapping[Any, Rows]) -> Iterator[Columns]:
+    default = default_of(scopes).about["scope"]
+    for rows in for_each(scopes, lambda grades: measured(grades, compared.get(tuple(grades.about.values())))):
+        yield {**rows, "is_default": rows["scope"] == default}
+
+
 def model(dbt: Any, session: Any) -> Columns:
     dbt.config(tags="needs_scores")
     compared = by_keys(dbt.ref("mart_grader_gaps"), "dataset", "criterion", "scope")
     criteria = criteria_of(dbt.ref("int_human_grades"), dbt.ref("int_grades"), dbt.ref("int_versions"))
-    return stacked(
-        {**rows, "is_default": rows["scope"] == default_of(scopes).about["scope"]}
-        for scopes in criteria
-        for rows in for_each(scopes, lambda grades: measured(grades, compared.get(tuple(grades.about.values()))))
-    )
+    return stacked(rows for scopes in criteria for rows in of_criterion(scopes, compared))

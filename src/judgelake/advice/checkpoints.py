@@ -218,7 +218,6 @@ class Checkpoints:
     def place_of(self, row: Any) -> str:
         """What a figure is on, where there is more than one thing that it could be."""
         has_criteria = set(self.figures["criterion"]) != {"overall"}
-        parts = [in_a_sentence(row.criterion)] * has_criteria + [f'the task "{row.task}"'] * (
-            self.figures["task"].nunique() > 1
-        )
+        has_tasks = self.figures["task"].nunique() > 1
+        parts = [in_a_sentence(row.criterion)] * has_criteria + [f'the task "{row.task}"'] * has_tasks
         return " in ".join(parts)

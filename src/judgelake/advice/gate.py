@@ -81,7 +81,9 @@ def gate_for(marts: Marts, judge: str, task: str | None, basis: str, criterion: 
     conditions = [*_broken_version(marts, judge)] or [
         condition for case in cases for condition in _conditions(case, judge, rivals, demands)
     ]
-    warnings = dict(warning for case in cases for warning in _warnings(case, judge))
+    mark = watching.marks(marts).get(judge)
+    warnings = {"marked_judge": f"{judge} {mark}."} if mark else {}
+    warnings.update(warning for case in cases for warning in _warnings(case, judge))
     gated = [case.where.get("criterion") for case in cases]
     if (
         not is_of_pairs
@@ -122,10 +124,9 @@ def _conditions(case: Case, judge: str, rivals: Sequence[str], demands: Demands)
         *(_not_worse(case, judge, rival, demands.max_drop) for rival in rivals),
     ]
     is_named = criterion is not None and case.marts.criteria not in ([], ["overall"])
+    where = f"on {in_a_sentence(str(criterion))}, " if is_named else ""
     for each in conditions:
-        yield replace(
-            each, reason=f"on {in_a_sentence(str(criterion))}, " * is_named + each.reason, criterion=criterion
-        )
+        yield replace(each, reason=where + each.reason, criterion=criterion)
 
 
 def _uncovered(case: Case, judge: str, row: Any) -> Iterator[Condition]:
@@ -138,8 +139,6 @@ def _uncovered(case: Case, judge: str, row: Any) -> Iterator[Condition]:
 
 def _warnings(case: Case, judge: str) -> Iterator[tuple[str, str]]:
     row = case.row_of(judge)
-    if mark := watching.marks(case.marts).get(judge):
-        yield "marked_judge", f"{judge} {mark}."
     if case.scope == "main":
         small = listed(list(case.decision.small_tasks))
         yield "small_task", f"left out, for having under 10 prompts beside a far larger task: {small}."

@@ -107,11 +107,8 @@ def criteria_of(labels: Relation, grades: Relation, versions: Relation) -> Itera
     )
     for key, items in by_keys(labels, "dataset", columns=_LABELS).items():
         # In this order, a criterion's items lie together, and a prompt's within those.
-        items, rows, named = (
-            taken(items, np.lexsort((items.item, items.prompt, items.criterion_key))),
-            graded[key],
-            names[key],
-        )
+        items = taken(items, np.lexsort((items.item, items.prompt, items.criterion_key)))
+        rows, named = graded[key], names[key]
         keys, version = numbers_of(rows.version_key)
         own = taken(judges[key], judges[key].version_key.argsort())
         at, shape = (version, pd.Index(items.item).get_indexer(rows.item)), (len(keys), len(items.item))
