@@ -64,6 +64,7 @@ def _show(page: menu.Page, is_filled: bool, data: Data, datasets: list[str]) -> 
 
 def main() -> None:
     st.set_page_config("judgelake", layout="wide")
+    choices.catch_up()
     widgets.styles()
     workspace = Workspace.locate(native=True)
     _follow_builds(workspace, _build_state(workspace))

@@ -22,9 +22,20 @@ ANY = "(any)"
 def _view() -> dict[str, list[str]]:
     """The menu opens a page with an empty address, which then stands for the choices made so far."""
     if st.query_params or "view" not in st.session_state:
-        st.session_state["view"] = {name: st.query_params.get_all(name) for name in st.query_params}
+        st.session_state["view"] = _address()
     view: dict[str, list[str]] = st.session_state["view"]
     return view
+
+
+def _address() -> dict[str, list[str]]:
+    return {name: st.query_params.get_all(name) for name in st.query_params}
+
+
+def catch_up() -> None:
+    """A fragment's timer can bring a change before the request to draw it, which then has the older address."""
+    changed = st.session_state.pop("change to draw", None)
+    if changed is not None and changed != _address():
+        st.query_params.from_dict(changed)
 
 
 def wanted(name: str) -> str | None:
@@ -37,6 +48,7 @@ def change(name: str, values: Sequence[Any]) -> None:
     if name == "dataset" and list(values) != [st.session_state["dataset shown"]]:
         kept = {other: value for other, value in kept.items() if other == "margin"}
     st.query_params.from_dict({**kept, name: [str(value) for value in values]})
+    st.session_state["change to draw"] = _address()
 
 
 def dataset_among(datasets: Sequence[str]) -> str:

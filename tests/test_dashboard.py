@@ -5,9 +5,11 @@ import io
 import json
 import os
 import re
+from itertools import filterfalse
 
 import pytest
 from playwright.sync_api import expect
+from streamlit.proto.BackMsg_pb2 import BackMsg
 
 from judgelake import Warehouse
 from judgelake.advice.answer import answer_for
@@ -101,6 +103,35 @@ def test_choices_stay_across_pages_and_back_undoes_them(page, dashboard):
     page.go_back()
     expect(page.get_by_text("cheap is within 30 points")).to_have_count(0, timeout=30_000)
     assert "margin" not in page.url
+
+
+def test_a_choice_holds_when_the_look_for_a_new_build_overtakes_it(page, dashboard):
+    servers, held, is_holding = [], [], False
+
+    def relay(socket):
+        servers.append(socket.connect_to_server())
+        socket.on_message(lambda message: held.append(message) if is_holding else servers[-1].send(message))
+
+    def is_timed(message):
+        return BackMsg.FromString(message).rerun_script.is_auto_rerun
+
+    page.route_web_socket(re.compile("_stcore/stream"), relay)
+    visit(page, dashboard, query="dataset=priced")
+    page.get_by_text("Change what is compared").click()
+    is_holding = True
+    page.get_by_role("spinbutton").fill("30")
+    page.keyboard.press("Enter")
+    page.wait_for_timeout(6_000)
+    assert is_timed(held[-1])
+    is_holding = False
+    servers[-1].send(held[-1])
+    expect(page).to_have_url(re.compile("margin=30"), timeout=30_000)
+    for message in filterfalse(is_timed, held):
+        servers[-1].send(message)
+    page.get_by_role("heading", name="Cost", exact=True).click()
+    expect(page.get_by_text("cheap is within 30 points")).to_have_count(1, timeout=30_000)
+    page.go_back()
+    expect(page.get_by_text("cheap is within 30 points")).to_have_count(0, timeout=30_000)
 
 
 def test_every_pair_is_a_key_away(page, dashboard):
