@@ -96,6 +96,8 @@ def test_the_winner_is_a_judge_of_its_own(thrifty):
 
 def test_an_editor_with_a_short_context_is_shown_fewer_mistakes(thrifty):
     assert thrifty.cases_shown[0] > 1 and thrifty.cases_shown[-3:] == [1, 1, 1]
+    refused = [count for count in thrifty.cases_shown if count > 1]
+    assert len(refused) == len(set(refused))
 
 
 def test_a_search_that_cannot_show_a_gain_changes_nothing(thrifty):

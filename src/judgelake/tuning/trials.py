@@ -60,10 +60,12 @@ class PaidTrials:
 
     def edited(self, instructions: str, mistakes: Sequence[Labelled]) -> str:
         self._afford(self._dearest_edit)
-        reply = self._ask_the_editor(instructions, mistakes[: self._most_mistakes])
-        while reply.cause == "too_large" and self._most_mistakes > 1:
-            self._most_mistakes //= 2
-            reply = self._ask_the_editor(instructions, mistakes[: self._most_mistakes])
+        shown = mistakes[: self._most_mistakes]
+        reply = self._ask_the_editor(instructions, shown)
+        while reply.cause == "too_large" and len(shown) > 1:
+            self._most_mistakes = len(shown) // 2
+            shown = mistakes[: self._most_mistakes]
+            reply = self._ask_the_editor(instructions, shown)
         if reply.outcome == "error":
             is_too_large = reply.cause == "too_large"
             cure = (
