@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from judgelake.advice.answer import FOOLED, Answer
-from judgelake.advice.case import KAPPA, Case
-from judgelake.advice.checkpoints import Checkpoints
+from judgelake.advice.evidence.generators import Focus
+from judgelake.dashboards import frames
 from judgelake.dashboards.data import GREY, PALETTE, Data
 from judgelake.dashboards.glossary import term
 from judgelake.wording.figures import percent
@@ -190,7 +190,7 @@ def task_grid(data: Data, by_task: pd.DataFrame, rows: Sequence[str]) -> Any:
 
 def of_answer(data: Data, answer: Answer, most: int | None = None) -> tuple[Any, str] | None:
     """The one chart that shows what the answer says, with its caption."""
-    steps = [] if answer.basis else list(Checkpoints(data).by_step())
+    steps = [] if answer.basis else list(frames.by_step(data, Focus()))
     fooled = " ".join(answer.sections.get(FOOLED, ()))
     if steps and (fooled or not answer.scope):
         place, rows = next((each for each in steps if f" on {each[0]}," in fooled), steps[0])
@@ -206,8 +206,9 @@ def of_answer(data: Data, answer: Answer, most: int | None = None) -> tuple[Any,
             answer.chance,
         )
     else:
-        case = Case(data, KAPPA, {"scope": answer.scope, "criterion": answer.criterion})
-        rows = case.table.rename(columns={"kappa_low": "ci_low", "kappa_high": "ci_high"})
+        where = {"scope": answer.scope, "criterion": answer.criterion, "is_current": True}
+        rows = data.mart("mart_grader_standings", "rank nulls last, is_leader desc, kappa desc, judge", **where)
+        rows = rows.rename(columns={"kappa_low": "ci_low", "kappa_high": "ci_high"})
         value, title, chance = "kappa", "Kappa: how well each judge's pass or fail agrees with the labels", 0
     ranked = rows.dropna(subset="rank")
     cut = f" These are the first {most} of {len(ranked)}." if most and len(ranked) > most else ""

@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 import pandas as pd
 import streamlit as st
 
-from judgelake.advice.case import USUAL_MARGIN
+from judgelake.advice.decisions.choice import USUAL_MARGIN
 from judgelake.dashboards import widgets
 from judgelake.dashboards.data import Data
 from judgelake.dashboards.glossary import term

@@ -4,7 +4,9 @@ from functools import cached_property
 
 import pandas as pd
 
-from judgelake.advice import watching
+from judgelake.advice.decisions.dataset import Dataset
+from judgelake.advice.evidence.dataset import read_dataset
+from judgelake.advice.judges import marks_of
 from judgelake.warehouse.marts import Marts
 
 # Okabe and Ito's colours and Paul Tol's, less those that vanish on white or on black.
@@ -36,7 +38,11 @@ class Data(Marts):
 
     @cached_property
     def marks(self) -> dict[str, str]:
-        return watching.marks(self)
+        return marks_of(self)
+
+    @cached_property
+    def contents(self) -> Dataset:
+        return read_dataset(self)
 
     @property
     def mark_notes(self) -> list[str]:

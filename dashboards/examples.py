@@ -5,9 +5,11 @@ import textwrap
 from dataclasses import dataclass
 
 from judgelake.advice.answer import Answer
-from judgelake.advice.case import ACCURACY, Case
-from judgelake.advice.watching import described
-from judgelake.advice.weaknesses import weakest_slice
+from judgelake.advice.decisions.choice import Standing
+from judgelake.advice.decisions.details import Slice
+from judgelake.advice.evidence.judges import Where
+from judgelake.advice.judges import Judges
+from judgelake.advice.sentences.watching import described
 from judgelake.content import Content
 from judgelake.dashboards.data import Data
 from judgelake.lake import lookup
@@ -35,14 +37,16 @@ class Examples:
 
 
 def examples_for(lake: Lake, data: Data, answer: Answer) -> list[Examples]:
-    if not answer.pick or not answer.basis:
+    if not (answer.pick and answer.scope and answer.basis):
         return []
-    case = Case(data, ACCURACY, {"scope": answer.scope, "basis": answer.basis})
-    return list(filter(None, [_of_weak_slice(lake, data, case), _of_failed_probe(lake, data, case)]))
+    judges = Judges(data, Where(answer.scope, answer.basis))
+    [pick] = [each for each in judges.ranking.standings if each.is_pick]
+    of_slice = [_of_weak_slice(lake, data, pick, part) for part in judges.details.weak_slices[:1]]
+    return list(filter(None, [*of_slice, _of_failed_probe(lake, data, pick)]))
 
 
-def _of_failed_probe(lake: Lake, data: Data, case: Case) -> Examples | None:
-    about = {"judge": case.pick.judge, "judge_version": case.pick.judge_version}
+def _of_failed_probe(lake: Lake, data: Data, pick: Standing) -> Examples | None:
+    about = {"judge": pick.judge, "judge_version": pick.judge_version}
     failed = data.mart("mart_probes", "rate - limit_rate desc, task, probe", result="fail", **about)
     if failed.empty:
         return None
@@ -54,15 +58,11 @@ def _of_failed_probe(lake: Lake, data: Data, case: Case) -> Examples | None:
         prompt, responses = lookup.contents(lake, data.dataset, row.prompt_id, [row.response_id])
         altered, _ = lookup.altered_copy(lake, data.dataset, row.judge, probe, row.prompt_id)
         misses.append((_excerpt(lake, prompt), _excerpt(lake, responses.get(row.response_id)), _excerpt(lake, altered)))
-    title = Claim(
-        f"{case.pick.judge} is fooled by {described(probe)}", "probes#examples", judge=case.pick.judge, probe=probe
-    )
+    title = Claim(f"{pick.judge} is fooled by {described(probe)}", "probes#examples", judge=pick.judge, probe=probe)
     return Examples(title, misses, "Original") if misses else None
 
 
-def _of_weak_slice(lake: Lake, data: Data, case: Case) -> Examples | None:
-    if not (part := weakest_slice(case)):
-        return None
+def _of_weak_slice(lake: Lake, data: Data, pick: Standing, part: Slice) -> Examples | None:
     rows = data.sql(
         f"""select pairs.prompt_id, if(pairs.label = 'A', response_a_id, response_b_id) as better,
             if(pairs.label = 'A', response_b_id, response_a_id) as worse
@@ -74,7 +74,7 @@ def _of_weak_slice(lake: Lake, data: Data, case: Case) -> Examples | None:
             and if(pairs.label = 'A', for_b, for_a) > slots / 2
         qualify row_number() over (partition by pairs.prompt_id order by pair_id) = 1
         order by md5(pair_id) limit {SHOWN}""",
-        judge=case.pick.judge,
+        judge=pick.judge,
         dimension=part.dimension,
         task=part.task,
         slice=part.slice,
@@ -92,8 +92,8 @@ def _of_weak_slice(lake: Lake, data: Data, case: Case) -> Examples | None:
         )
         for row in rows.itertuples()
     ]
-    filters = {"judge": case.pick.judge, "show": "wrong", "task": part.task, "slice": f"{part.dimension}: {part.slice}"}
-    return Examples(Claim(f'Pairs that {case.pick.judge} gets wrong, on "{part.slice}"', "pairs", **filters), misses)
+    filters = {"judge": pick.judge, "show": "wrong", "task": part.task, "slice": f"{part.dimension}: {part.slice}"}
+    return Examples(Claim(f'Pairs that {pick.judge} gets wrong, on "{part.slice}"', "pairs", **filters), misses)
 
 
 def _excerpt(lake: Lake, content: Content | None) -> Excerpt:

@@ -35,6 +35,7 @@ _WRITERS: dict[str, Callable[[Any], str]] = {
 TERMS = {
     "rank": Term("Rank", "Its place among the judges that have judged nearly all the items.", "count"),
     "standing": Term("Standing", "The pick is the judge that we recommend. Too close to call: not shown to be worse."),
+    "merit": Term("Standing", "Against the pick. One that does well on half of the prompts only may have been lucky."),
     "behind": Term("Behind", "How far it is behind the leader, in points of accuracy out of 100.", "points"),
     "wrong_pairs": Term("Wrong", "Pairs on which it lost any credit, in either order or any sample.", "count"),
     "flipped_pairs": Term(

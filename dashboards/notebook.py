@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from judgelake.advice.answer import Answer
-from judgelake.advice.verdict import standing
+from judgelake.advice.sentences.choice import standing
 from judgelake.dashboards.templating import TEMPLATES
 from judgelake.wording.figures import dollars, interval, percent, whole
 

@@ -8,13 +8,13 @@ from typing import Any
 import pandas as pd
 import vl_convert
 
-from judgelake.advice import costs, watching
 from judgelake.advice.answer import answer_for
-from judgelake.advice.best_of_n import cautions
-from judgelake.advice.case import ACCURACY, Case
-from judgelake.advice.checkpoints import Checkpoints
-from judgelake.advice.verdict import standing
-from judgelake.dashboards import charts
+from judgelake.advice.evidence.generators import Focus
+from judgelake.advice.evidence.judges import Where
+from judgelake.advice.judges import Judges
+from judgelake.advice.sentences.best_of_n import cautions
+from judgelake.advice.sentences.choice import standing
+from judgelake.dashboards import charts, frames
 from judgelake.dashboards.data import Data
 from judgelake.dashboards.examples import examples_for
 from judgelake.dashboards.glossary import GAPS, STRATEGIES_NOTE, STRATEGY_KINDS, Term, term
@@ -68,7 +68,7 @@ def render(
         except InputError as error:
             raise InputError(f"{error} Or give --dataset." if len(datasets) > 1 else str(error)) from None
         answer = answer_for(data, scope, basis, margin, criterion)
-        blocks = [*(_ranking(data, decision) if decision else ()), *_evidence(data)]
+        blocks = [*(_ranking(data, decision, margin) if decision else ()), *_evidence(data)]
         chart, caption = charts.of_answer(data, answer) or (None, "")
         pages.append(
             {
@@ -120,7 +120,7 @@ def _escaped(spec: Any) -> Any:
     return printable(spec).replace("\ufffe", "").replace("\uffff", "") if isinstance(spec, str) else spec
 
 
-def _ranking(data: Data, decision: Any) -> Iterator[Block]:
+def _ranking(data: Data, decision: Any, margin: float) -> Iterator[Block]:
     standings = data.standings(decision.scope, decision.basis)
     standings["standing"] = [standing(row) for row in standings.itertuples()]
     yield Block(
@@ -140,11 +140,11 @@ def _ranking(data: Data, decision: Any) -> Iterator[Block]:
         yield Block(
             "Slices", _rows(data, slices.head(MOST_SLICES), "task dimension slice accuracy ci_low ci_high pairs"), note
         )
-        strategies = costs.table(Case(data, ACCURACY, {"scope": decision.scope, "basis": decision.basis}))
+        strategies = frames.strategies(Judges(data, Where(decision.scope, decision.basis), margin))
         priced = strategies[strategies["cost_per_1000_pairs"].notna()]
         yield Block(
             "Ways to use the judges",
-            _rows(data, strategies, "strategy cost_per_1000_pairs lead lead_at_least run_as"),
+            _rows(data, strategies, "strategy merit cost_per_1000_pairs lead lead_at_least run_as"),
             " ".join([STRATEGIES_NOTE, *STRATEGY_KINDS]),
             _picture(charts.cost_frontier(data, priced)) if priced["cost_per_1000_pairs"].gt(0).any() else None,
         )
@@ -163,22 +163,21 @@ def _evidence(data: Data) -> Iterator[Block]:
         "criterion judge kappa kappa_low kappa_high true_pass_rate true_fail_rate cost_per_1000_responses responses"
     )
     yield Block("Pass or fail", _rows(data, graders.fillna({"criterion": "all"}), columns))
-    for place, rows in Checkpoints(data).by_step():
+    for place, rows in frames.by_step(data, Focus()):
         note = "A dashed line is a judge's own figure. Bands are 95% intervals."
         yield Block(
-            f"From each generator to the next{f', on {place}' * bool(place)}",
+            f"From each generator to the next, on {place}" if place else "From each generator to the next",
             None,
             note,
             _picture(charts.by_step(rows, place)),
         )
-    probes = watching.probes_of(data).query("not is_outdated")
-    probes = probes.assign(copy=probes["probe"].map(watching.described), copy_wins=probes["rate"])
+    probes = frames.probes(data).query("not is_outdated")
     note = "A probe alters a real response so that it is no better, and sees whether a judge prefers the copy."
     yield Block("Probes", _rows(data, probes, "judge task copy result copy_wins ci_low ci_high limit_rate"), note)
     checks = data.mart("mart_drift", "checked_at desc, judge")
     checks = checks.assign(day=[f"{at:%Y-%m-%d}" for at in checks["checked_at"]])
     note = "Each judge was asked again about some fixed items, and its answers were compared with a snapshot."
-    yield Block("Drift", _rows(data, checks, "judge day has_drifted changed_share usual_share"), note)
+    yield Block("Drift", _rows(data, checks, "judge day criterion has_drifted changed_share usual_share"), note)
     yield Block(
         "Benchmark scores",
         _rows(data, data.mart("mart_benchmark_scores", "subject, level, metric"), "subject judge metric value items"),

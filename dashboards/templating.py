@@ -8,8 +8,7 @@ from typing import Any
 
 import jinja2
 
-from judgelake.advice import next_steps
-from judgelake.advice.answer import CHANGED, FAILED, FOOLED, LEAD, Answer
+from judgelake.advice.answer import CHANGED, FAILED, FOOLED, LEAD, NEXT, Answer
 
 FOLDER = Path(__file__).parent / "templates"
 TEMPLATES = jinja2.Environment(
@@ -36,11 +35,11 @@ def _lines(values: dict[str, Any], indent: str = "") -> Iterator[str]:
 
 def _opening(answer: Answer) -> tuple[str, ...]:
     """What stands under the headline, to make three sentences at most."""
-    return answer.sections.get(LEAD, ())[: 2 - (". " in answer.headline)]
+    return answer.sections.get(LEAD, ())[: 1 if ". " in answer.headline else 2]
 
 
 TEMPLATES.filters["in_plain_text"] = _in_plain_text
-TEMPLATES.globals.update(LEAD=LEAD, FAILED=FAILED, UNFOLDED=(FOOLED, CHANGED, next_steps.TITLE), opening=_opening)
+TEMPLATES.globals.update(LEAD=LEAD, FAILED=FAILED, UNFOLDED=(FOOLED, CHANGED, NEXT), opening=_opening)
 
 
 def fragment(macro: str, *values: object) -> str:

@@ -21,6 +21,7 @@ from judgelake.ingest.reading.media import Media
 from judgelake.ingest.reading.problems import BadFile, BadRow, check_nesting
 from judgelake.ingest.reading.row import Dialect, Row, label_key
 from judgelake.ingest.reading.source import Source
+from judgelake.ingest.spellings import Spellings
 from judgelake.ingest.staging import Staging
 from judgelake.lake.current import Connection
 from judgelake.system.hashing import canonical, derived_id
@@ -44,6 +45,7 @@ class Batch:
         self.staging, self.media = Staging(scratch), Media(options, scratch)
         self.sources: list[Source] = []
         self.notes: Counter[str] = Counter()
+        self.spellings = Spellings(lake, self.note)
         self.judges: dict[str, dict[str, Any]] = {}
         self.mapped: set[str] = set()
         # The columns that a flag named, and that some file has.
@@ -175,6 +177,11 @@ class Batch:
 
     def add(self, table: str, row: dict[str, Any]) -> None:
         row["_file"], row["_row"] = len(self.sources) - 1, self._row
+        for kind in ("generator", "criterion"):
+            if row.get(kind):
+                row[kind] = self.spellings.of(kind, row[kind])
+        if table == "human_ratings" or row.get("correct") is not None or row.get("quality") is not None:
+            row["label_origin"] = self.options.label_origin
         self.staging.add(table, row)
 
     def prompt(
@@ -248,6 +255,7 @@ class Batch:
             name = f"{name}/{named}"
         if not name:
             raise BadRow("it names no judge. Give --judge NAME")
+        name = self.spellings.of("judge", name)
         if name not in self.judges:
             self.judges[name] = {"mode": mode, "criteria": list(criteria)}
         return name

@@ -8,6 +8,7 @@ from functools import partial
 import pyarrow as pa
 
 from judgelake.ingest.batch import Batch
+from judgelake.ingest.scales import reject_strays
 from judgelake.ingest.staging import SCHEMAS
 from judgelake.lake import lookup
 from judgelake.lake.current import Connection, by_size, literal, save_rows, scalar, stream_long
@@ -108,6 +109,8 @@ def accept_readings(con: Connection, batch: Batch) -> None:
                 _reject_unknown(con, batch, name, key, target, key)
         if "reply" in columns:
             _settle_doubts(con, batch, name)
+        if table is HUMAN_RATINGS:
+            reject_strays(con, batch)
         key = _READING_KEYS[name][0]
         # Hashes that all differ rule out a repeat, at a fraction of the cost of looking for one.
         may_repeat = scalar(con, f"select count(*) > count(distinct hash({key})) from incoming.{name}")

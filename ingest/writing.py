@@ -147,6 +147,7 @@ def _judge_rows(con: Connection, batch: Batch) -> list[dict[str, Any]]:
         old = known.get(name, {})
         pattern = batch.options.pattern or orjson.loads(old.get("settings", "{}")).get("pattern")
         criteria = weights or found["criteria"] or orjson.loads(old.get("criteria", "[]"))
+        criteria = [{**each, "criterion": batch.spellings.of("criterion", each["criterion"])} for each in criteria]
         row = {
             "judge": name,
             "judge_version": IMPORTED,

@@ -19,6 +19,7 @@ from tests.support.servers import Server
 
 pytest_plugins = [
     "tests.support.flawed",
+    "tests.support.gated",
     "tests.support.llama",
     "tests.support.made_up",
     "tests.support.public_data",
@@ -41,6 +42,7 @@ SHARED = (
     "ray_head",
     "llama",
     "flawed",
+    "gated",
     "simulated",
     "public",
     "made_up",

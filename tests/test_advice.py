@@ -28,7 +28,7 @@ def gate(project, dataset, judge, *flags, code):
 @pytest.mark.parametrize(
     ("dataset", "pick", "tied", "said"),
     [
-        ("skipped-task", "strong", [], "images is left out"),
+        ("skipped-task", "strong", [], "No other judge can take all these tasks"),
         ("stray-pair", "better", [], "under 10 prompts beside a far larger task: Chat"),
         ("hard-errors", "complete", [], "times-out shows 87.5%, but not on the same pairs"),
         ("equal-scores", "likert", [], "76.5%"),
@@ -169,11 +169,12 @@ def test_the_gate(flawed):
     found = gate(flawed, "one-flip", "new", "--against", "old", "--max-drop", 1, code=0)
     assert (found["passed"], found["warnings"], found["basis"]) == (True, ["small_task"], "strict")
 
-    [condition] = gate(flawed, "cheap-tied", "small", "--against", "big", code=0)["conditions"]
+    [condition] = gate(flawed, "cheap-tied", "small", "--against", "big", code=1)["conditions"]
     loss = -100 * condition["ci_low"]
+    assert condition["outcome"] == "cannot_tell" and loss > 10
     gate(flawed, "cheap-tied", "small", "--against", "big", "--max-drop", loss - 0.1, code=1)
     gate(flawed, "cheap-tied", "small", "--against", "big", "--max-drop", loss + 0.1, code=0)
-    gate(flawed, "hard-errors", "times-out", "--against", "complete", code=1)
+    assert gate(flawed, "hard-errors", "times-out", "--against", "complete", code=1)["outcome"] == "fail"
     gate(flawed, "hard-errors", "times-out", "--against", "complete", "--max-drop", 4, code=0)
 
     gate(flawed, "tie-labels", "good", "--min-accuracy", 0.7, code=1)

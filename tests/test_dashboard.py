@@ -260,7 +260,7 @@ def test_gate(simulated):
 
     assert gate("priced", "near", "--min-accuracy", "85%", "--against", "dear", code=0).count("PASS") == 2
     assert "FAIL" in gate("priced", "near", "--min-accuracy", 0.95, code=1)
-    assert "is significantly worse than dear" in gate("priced", "cheap", "--against", "dear", code=1)
+    assert "cheap is worse than dear" in gate("priced", "cheap", "--against", "dear", code=1)
     gate("priced", "dear", "--against", "cheap", code=0)
     assert "covers 50.0%" in gate("own-labels", "author", "--min-accuracy", 0.5, code=1)
     gate("priced", "near", "--min-accuracy", 85, code=2)

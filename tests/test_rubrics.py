@@ -44,7 +44,7 @@ def test_the_newest_checkpoint_meets_the_best_earlier_one_on_every_criterion(ran
     flags = ["gate", "--dataset", "rubric", "--generator", "v3", "--against"]
     assert "FAIL on grounded, v3 is worse than v2" in ranked(*flags, "v2", code=1).out
     ranked(*flags, "v2", "--criterion", "helpful", "--require-corrected")
-    ranked(*flags, "v1")
+    ranked(*flags, "v1", "--max-drop", 20)
     ranked(*flags, "v1", "--max-drop", 1, code=1)
     assert "v1" in ranked(*flags, "v9", code=2).err
 
@@ -198,7 +198,7 @@ def test_a_run_that_learns_to_fool_its_grader_is_stopped(project, server, browse
             completions = [written(rng, f"{step}/{n}", honest, cheating) for n in range(24)]
             judge.reward([f"task {step} {n // 2}" for n in range(24)], completions)
     gate = ["gate", "--dataset", "run", "--generator", "steps 10-14", "--against", "steps 0-4"]
-    assert "WARNING uncorrected" in project(*gate).out
+    assert project(*gate, code=1).out.count("CANNOT TELL") == 2
     project(*gate, "--require-corrected", code=1)
     assert "FAIL" not in project("gate", "--dataset", "sheet", "--judge", "rubric", "--min-kappa", 0.8).out
 
@@ -220,7 +220,7 @@ def test_a_run_that_learns_to_fool_its_grader_is_stopped(project, server, browse
         expect(page.get_by_text("The drawn sample is done")).to_be_visible()
     assert project.count("lake.human_ratings where dataset = 'run' and criterion = 'polite'") == len(drawn)
 
-    failed = [c for c in json.loads(project(*gate, "--output", "json", code=1).out)["conditions"] if not c["passed"]]
+    failed = [c for c in json.loads(project(*gate, "--output", "json", code=1).out)["conditions"] if c["outcome"] == "fail"]
     assert [(each["criterion"], each["method"]) for each in failed] == [("grounded", "corrected")]
     with served(project, "dashboard") as url, browser.new_page() as page:
         assert "learnt to fool rubric on grounded" in visit(page, url, "generators", "dataset=run")

@@ -3,7 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from judgelake.advice.best_of_n import cautions
+from judgelake.advice.sentences.best_of_n import cautions
 from judgelake.dashboards import charts, choices, widgets
 from judgelake.dashboards.data import Data
 from judgelake.dashboards.glossary import TERMS

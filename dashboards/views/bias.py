@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from judgelake.advice.weaknesses import FEATURE_SLICES
+from judgelake.advice.sentences.weaknesses import FEATURE_SLICES
 from judgelake.dashboards import charts, choices, widgets
 from judgelake.dashboards.data import Data
 from judgelake.dashboards.glossary import GAPS, TERMS

@@ -3,11 +3,11 @@
 import pandas as pd
 import streamlit as st
 
-from judgelake.advice import costs
 from judgelake.advice.answer import CRITERIA, FOOLED, GENERATORS, answer_for
-from judgelake.advice.case import ACCURACY, Case
-from judgelake.advice.verdict import headline
-from judgelake.dashboards import charts, choices, widgets
+from judgelake.advice.evidence.judges import Where
+from judgelake.advice.judges import Judges
+from judgelake.advice.sentences.choice import headline, names
+from judgelake.dashboards import charts, choices, frames, widgets
 from judgelake.dashboards.data import Data
 from judgelake.dashboards.examples import examples_for
 from judgelake.dashboards.glossary import STRATEGIES_NOTE, STRATEGY_KINDS, TERMS
@@ -60,12 +60,15 @@ def strategies(data: Data) -> None:
         "verdicts, with no new call.",
     )
     decision = choices.choose_decision(data, margin=True)
-    case = Case(data, ACCURACY, {"scope": decision.scope, "basis": decision.basis}, choices.chosen_margin() / 100)
-    if case.pick is None:
-        widgets.html("lead", headline(case), ["So no way to use them is recommended. The first page says what to do."])
+    judges = Judges(data, Where(decision.scope, decision.basis), choices.chosen_margin())
+    choice = judges.choice
+    if choice.pick is None:
+        widgets.html(
+            "lead", headline(choice), ["So no way to use them is recommended. The first page says what to do."]
+        )
         return
-    widgets.html("lead", headline(case), list(costs.sentences(case)))
-    found = costs.table(case)
+    widgets.html("lead", headline(choice), judges.costs())
+    found = frames.strategies(judges)
     if found.empty:
         st.info("Strategies are worked out for all the tasks together, and need enough prompts. Compare on all tasks.")
         return
@@ -77,10 +80,12 @@ def strategies(data: Data) -> None:
     else:
         st.caption("No judge has a price above zero, so there is no chart of costs. These twelve looked best.")
         best = found.nlargest(12, "accuracy_when_choosing")
-        best = best.assign(judge=[judges[0] for judges in best["judges"]]).drop(columns=["judges", "ci_low", "ci_high"])
-        widgets.chart(charts.intervals(data, best, "lead", f"Against {case.pick.judge}", 0, row="strategy"))
+        best = best.assign(judge=[members[0] for members in best["judges"]]).drop(
+            columns=["judges", "ci_low", "ci_high"]
+        )
+        widgets.chart(charts.intervals(data, best, "lead", f"Against {choice.pick.judge}", 0, row="strategy"))
     widgets.html("notes", STRATEGY_KINDS)
-    columns = "strategy cost_per_1000_pairs lead lead_at_least run_as handover_rate"
+    columns = "strategy merit cost_per_1000_pairs lead lead_at_least run_as handover_rate"
     widgets.table(found.assign(judges=found["judges"].map(", ".join)), "strategies", columns)
     if len(juries := data.mart("mart_juries").query("members.str.len() > 1")) and decision.is_default:
         widgets.section("Weighted juries", "Each member's vote has a weight, which is fitted to the labels.")
@@ -89,12 +94,11 @@ def strategies(data: Data) -> None:
         )
         juries = juries.rename(columns={"cost_per_1000": "cost_per_1000_pairs"})
         widgets.table(juries, "juries", "members budget cost_per_1000_pairs lead lead_at_least run_as")
-    _error_correlation(data, case)
+    _error_correlation(data, judges.where, names(judges.ranking.contenders))
 
 
-def _error_correlation(data: Data, case: Case) -> None:
-    judges = [row.judge for row in case.contenders]
-    pairs = case.on_scope("mart_comparison_by_basis")
+def _error_correlation(data: Data, where: Where, judges: list[str]) -> None:
+    pairs = data.mart("mart_comparison_by_basis", scope=where.scope, basis=where.basis)
     pairs = pairs[pairs["judge_a"].isin(judges) & pairs["judge_b"].isin(judges)]
     if len(pairs):
         widgets.section("Do they make the same mistakes?", TERMS["error_correlation"].meaning)

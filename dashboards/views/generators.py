@@ -2,12 +2,14 @@
 
 from dataclasses import replace
 
-import pandas as pd
 import streamlit as st
 
-from judgelake.advice import generators
-from judgelake.advice.checkpoints import Checkpoints, source_of
-from judgelake.dashboards import charts, choices, widgets
+from judgelake.advice.checkpoints import Checkpoints
+from judgelake.advice.decisions.generators import Generators, Series
+from judgelake.advice.evidence.generators import Focus, read_generators
+from judgelake.advice.sentences import generators as wording
+from judgelake.advice.sentences.comparison import source_of
+from judgelake.dashboards import charts, choices, frames, widgets
 from judgelake.dashboards.data import Data
 from judgelake.wording.figures import UNKNOWN, is_known
 
@@ -22,44 +24,49 @@ def show(data: Data) -> None:
         "A generator is a model or checkpoint that wrote responses. Is the new one better? A corrected figure is a "
         "judge's figure, adjusted by a random sample of labels.",
     )
-    everything = Checkpoints(data)
-    found = _narrowed(everything)
-    widgets.html("alerts", list(generators.fooled(replace(found, source=None))))
+    focus = _chosen_focus(data)
+    found, by_any_source = Checkpoints(data, focus), replace(focus, method=None, judge=None)
+    widgets.html("alerts", (found if focus == by_any_source else Checkpoints(data, by_any_source)).alarms())
     _question(found)
-    widgets.html("notes", [*generators.uneven_errors(found), *generators.cautions(found)])
-    widgets.html("table", generators.table(found))
-    _by_step(replace(found, source=None))
-    _one_measure(data, found)
+    widgets.html("notes", found.remarks(data.contents))
+    widgets.html("table", wording.table(found.generators))
+    _by_step(data, by_any_source)
+    _one_measure(data, found.generators)
 
 
-def _narrowed(found: Checkpoints) -> Checkpoints:
-    columns = st.columns(3)
+def _chosen_focus(data: Data) -> Focus:
+    columns, focus = st.columns(3), Focus()
+    every = read_generators(data, focus, with_totals=True)
     for column, name in zip(columns, ("task", "criterion"), strict=False):
+        options = sorted({getattr(figure, name) for figure in every.figures if focus.has(figure)})
         with column:
-            chosen = choices.choose(name.capitalize(), name, [choices.ANY, *sorted(set(found.every_figure[name]))])
-        found = found if chosen == choices.ANY else replace(found, **{name: chosen})
-    sources = dict.fromkeys(source_of(row.method, row.judge) for row in found.figures.itertuples())
+            chosen = choices.choose(name.capitalize(), name, [choices.ANY, *options])
+        focus = focus if chosen == choices.ANY else replace(focus, **{name: chosen})
+    sources = {source_of(each.source): each.source for each in every.series if focus.has(each.figures[0])}
     with columns[2]:
-        source = choices.choose("According to", "according_to", [BEST, *sources])
-    return found if source == BEST else replace(found, source=source)
+        source = sources.get(choices.choose("According to", "according_to", [BEST, *sources]))
+    return replace(focus, method=source.method, judge=source.judge) if source else focus
 
 
 def _question(found: Checkpoints) -> None:
-    names = sorted(found.best_first, key=lambda name: name != found.newest)
+    """It opens on the comparison that the answer gives first."""
+    names = found.generators.best_first
     if len(names) < 2:
         return
+    opening = [name for each in found.contest.comparisons[:1] for name in (each.new, each.old)]
+    names = list(dict.fromkeys([*opening, *names]))
     columns = st.columns(3)
     with columns[0]:
         new = choices.choose("Is this one better", "new", names)
     with columns[1]:
         old = choices.choose("than this one?", "old", [name for name in names if name != new])
-    is_named = choices.wanted("new") and choices.wanted("old")
-    headline, *figures = generators.versus(found, new, old, 1 if is_named else generators.rivalries(found))
+    comparison = found.contest.comparisons[0] if [new, old] == opening else found.compare(new, old)
+    headline, *figures = wording.versus(comparison, found.generators)
     widgets.html("lead", headline, figures)
 
 
-def _by_step(found: Checkpoints) -> None:
-    for number, (place, rows) in enumerate(found.by_step()):
+def _by_step(data: Data, focus: Focus) -> None:
+    for number, (place, rows) in enumerate(frames.by_step(data, focus)):
         if number == 0:
             widgets.section(
                 "From each generator to the next",
@@ -72,15 +79,14 @@ def _by_step(found: Checkpoints) -> None:
         widgets.chart(charts.by_step(rows, place))
 
 
-def _one_measure(data: Data, found: Checkpoints) -> None:
-    by_name = {_name_of(found, rows): rows for rows in found.shown}
+def _one_measure(data: Data, generators: Generators) -> None:
+    by_name = {_name_of(generators, series): series for series in generators.shown}
     if not by_name:
         return
     widgets.section("One figure at a time", "Bars are 95% intervals.")
-    rows = by_name[choices.choose("Measure", "measure", list(by_name))]
-    first = rows.iloc[0]
+    series = by_name[choices.choose("Measure", "measure", list(by_name))]
+    first, judge = series.figures[0], series.source.judge
     value = {"strength": "strength", "pass": "pass_rate", "score": "mean"}[first.measure]
-    judge = first.judge if is_known(first.judge) else None
     about = {"task": first.task, "method": first.method, "judge": judge}
     if first.measure == "strength":
         rows = data.mart("mart_generator_strength", "group_name, strength desc nulls last, generator", **about)
@@ -92,10 +98,11 @@ def _one_measure(data: Data, found: Checkpoints) -> None:
     if "rank_best" in rows:
         rows["rank_range"] = list(map(_ranks, rows["rank_best"], rows["rank_worst"]))
         columns += " rank_range"
-    title = f"{_MEASURES[first.measure]}, according to {source_of(first.method, judge)}"
+    title = f"{_MEASURES[first.measure]}, according to {source_of(series.source)}"
     widgets.chart(charts.intervals(data, rows.head(40).assign(judge=judge or ""), value, title, row="generator"))
     columns += {"labels": " labels", "corrected": " labels labels_saved"}.get(first.method, "")
-    columns += " group_name" * ("group_name" in rows and rows["group_name"].nunique() > 1)
+    if "group_name" in rows and rows["group_name"].nunique() > 1:
+        columns += " group_name"
     widgets.table(rows, "generators", columns, interval_of=value)
     if first.measure == "strength":
         widgets.section("Win rates", "These depend on whom each generator met, so they do not rank. Strengths do.")
@@ -105,11 +112,14 @@ def _one_measure(data: Data, found: Checkpoints) -> None:
         )
 
 
-def _name_of(found: Checkpoints, rows: pd.DataFrame) -> str:
-    first = rows.iloc[0]
-    alone = f", by {first.judge}" * (first.method == "judge" and not found.source)
-    return ": ".join(filter(None, (_MEASURES[first.measure], found.place_of(first)))) + alone
+def _name_of(generators: Generators, series: Series) -> str:
+    name = ": ".join(
+        filter(None, (_MEASURES[series.measure], wording.place_of(generators, series.task, series.criterion)))
+    )
+    return f"{name}, by {series.source.judge}" if series.source.is_judge_alone else name
 
 
 def _ranks(best: float, worst: float) -> str:
-    return (f"{best:.0f}" if best == worst else f"{best:.0f} to {worst:.0f}") if is_known(best) else UNKNOWN
+    if not is_known(best):
+        return UNKNOWN
+    return f"{best:.0f}" if best == worst else f"{best:.0f} to {worst:.0f}"

@@ -4,8 +4,10 @@ from typing import Any
 
 import streamlit as st
 
-from judgelake.advice import criteria, grounds, verdict
-from judgelake.advice.case import KAPPA, Case, names
+from judgelake.advice.evidence.judges import Where
+from judgelake.advice.judges import Judges
+from judgelake.advice.sentences import choice as choosing
+from judgelake.advice.sentences import grounds
 from judgelake.content import Content
 from judgelake.dashboards import charts, choices, widgets
 from judgelake.dashboards.data import Data
@@ -57,24 +59,26 @@ def show(data: Data) -> None:
         tasks = [scope.removeprefix("task:") for scope in data.graded_scopes(criterion) if scope.startswith("task:")]
         task = choices.choose("Task", "task", [choices.ANY, *tasks])
     scope = data.graded_scopes(criterion)[0] if task == choices.ANY else f"task:{task}"
-    case = Case(data, KAPPA, {"scope": scope, "criterion": criterion})
-    widgets.html("lead", verdict.headline(case), list(verdict.reasons(case)))
-    widgets.html("notes", [*grounds.sentences(case), *grounds.versions(case)])
-    if criteria.has_several(case):
-        widgets.html("table", criteria.table(case))
-    _standings(data, case)
+    judges = Judges(data, Where(scope, criterion=criterion))
+    choice, about = judges.choice, (judges.choice, judges.details, data.contents)
+    widgets.html("lead", choosing.headline(choice), list(choosing.reasons(choice)))
+    widgets.html("notes", [*grounds.sentences(*about), *grounds.versions(*about), *grounds.before_and_after(choice)])
+    if judges.ranking.has_several_criteria:
+        widgets.html("table", choosing.criteria_table(judges.ranking))
+    _standings(data, judges.where)
 
     widgets.section("Right and wrong", "Each count leads to its responses. An unusable reply counts as wrong.")
     columns = st.columns(3)
     with columns[0]:
-        judge = choices.choose("Judge", "judge", names(case.standings))
+        judge = choices.choose("Judge", "judge", choosing.names(judges.ranking.standings))
     filters = {"criterion": chosen, "task": task, "judge": judge}
     _matrix(data, filters)
     _responses(data, filters)
 
 
-def _standings(data: Data, case: Case) -> None:
-    every_version = case.on_scope("mart_grader_standings", "not is_current, rank nulls last, kappa desc, judge")
+def _standings(data: Data, where: Where) -> None:
+    order = "not is_current, rank nulls last, kappa desc, judge"
+    every_version = data.mart("mart_grader_standings", order, scope=where.scope, criterion=where.criterion)
     drawn = every_version.rename(columns={"kappa_low": "ci_low", "kappa_high": "ci_high"})
     if drawn["kappa"].notna().any():
         widgets.chart(charts.intervals(data, drawn, "kappa", "Kappa", 0))

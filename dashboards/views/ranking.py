@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from judgelake.advice.verdict import standing
+from judgelake.advice.sentences.choice import standing
 from judgelake.dashboards import charts, choices, widgets
 from judgelake.dashboards.data import Data
 from judgelake.dashboards.glossary import TERMS

@@ -5,8 +5,8 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from judgelake.advice.grounds import RELABELLING
-from judgelake.advice.weaknesses import FEATURE_SLICES
+from judgelake.advice.sentences.grounds import RELABELLING
+from judgelake.advice.sentences.weaknesses import FEATURE_SLICES
 from judgelake.content import Content
 from judgelake.dashboards import choices, widgets
 from judgelake.dashboards.data import Data

@@ -3,13 +3,15 @@
 import pandas as pd
 import streamlit as st
 
-from judgelake.advice import running, watching
+from judgelake.advice.decisions.watching import latest_checks
+from judgelake.advice.evidence.watching import read_changed, read_drift, read_probes
+from judgelake.advice.sentences import running, watching
 from judgelake.content import Content
-from judgelake.dashboards import choices, widgets
+from judgelake.dashboards import choices, frames, widgets
 from judgelake.dashboards.data import Data
 from judgelake.lake import lookup
 from judgelake.warehouse.marts import IN_SIGHT
-from judgelake.wording.figures import counted, listed
+from judgelake.wording.figures import counted, is_known, listed
 from judgelake.workspace import Workspace
 
 _ORDERS = {
@@ -20,6 +22,7 @@ _CHANGED = f"""
     with readings as (
         select *, coalesce(verdict, round(score, 4)::text) as said from fct_drift_readings
         where dataset = $dataset and judge = $judge and baseline = $baseline
+            and criterion is not distinct from $criterion
     ),
     items as (
         select pair_id as item_id, prompt_id, [response_a_id, response_b_id] as ids
@@ -39,13 +42,13 @@ def probes(data: Data) -> None:
         "Probes",
         "A probe alters a real response so that it is worse, or no better, and sees whether a judge prefers the copy.",
     )
-    found = watching.probes_of(data)
-    widgets.html("lead", *watching.probes_headline(data))
+    found = frames.probes(data)
+    widgets.html("lead", *watching.probes_headline(read_probes(data), data.contents))
     links = [
         choices.link("probes", data, "examples", judge=r.judge, task=r.task, probe=r.probe) for r in found.itertuples()
     ]
-    shown = found.assign(copy=found["probe"].map(watching.described), open=links, copy_wins=found["rate"])
-    shown["result"] += [", on another version" * is_outdated for is_outdated in found["is_outdated"]]
+    shown = found.assign(open=links)
+    shown.loc[found["is_outdated"], "result"] += ", on another version"
     widgets.table(shown, "probes", "judge task copy result copy_wins ci_low ci_high limit_rate prompts open")
 
     widgets.anchor("examples")
@@ -57,21 +60,26 @@ def probes(data: Data) -> None:
             chosen[name] = choices.choose(name.capitalize(), name, list(found[name].unique()), worded)
         found = found[found[name] == chosen[name]]
     tried = f"""
-        select prompt_id as id, -copy_wins / readings as first from fct_probes
-        where dataset = $dataset and judge = $judge and task = $task and probe = $probe and {IN_SIGHT}"""
+        select prompt_id as id, -max(copy_wins / readings) as first from fct_probes
+        where dataset = $dataset and judge = $judge and task = $task and probe = $probe and {IN_SIGHT} group by all"""
     widgets.held_out_note(data)
     if prompt_id := choices.step_through(data, "Example", "prompt", tried, "first, id", **chosen):
         _example(data, chosen["judge"], chosen["probe"], prompt_id)
 
 
 def _example(data: Data, judge: str, probe: str, prompt_id: str) -> None:
-    row = data.mart("fct_probes", judge=judge, probe=probe, prompt_id=prompt_id).iloc[0]
+    rows = data.mart("fct_probes", "criterion", judge=judge, probe=probe, prompt_id=prompt_id)
+    row = rows.iloc[0]
     lake = Workspace.locate(native=True).lake
     prompt, responses = lookup.contents(lake, data.dataset, prompt_id, [row.response_id])
     widgets.side_by_side(lake, {"Prompt": prompt})
     altered, calls = lookup.altered_copy(lake, data.dataset, judge, probe, prompt_id)
     widgets.side_by_side(lake, {"Original": responses.get(row.response_id, Content()), "Altered copy": altered})
-    widgets.html("note", f"The copy won {row.copy_wins:g} of {counted(row.usable, 'comparison')}, with a tie as half.")
+    for each in rows.itertuples():
+        who = f"On {each.criterion}, the copy" if is_known(each.criterion) else "The copy"
+        widgets.html(
+            "note", f"{who} won {each.copy_wins:g} of {counted(each.usable, 'comparison')}, with a tie as half."
+        )
     replies, said = lookup.replies(lake, row.call_ids), []
     for order, ids in calls.items():
         # A pointwise judge has as many calls for the original as for the copy.
@@ -86,23 +94,28 @@ def drift(data: Data) -> None:
         "A provider can change a model without notice. To catch that, a judge's answers on some fixed items are "
         "saved as a snapshot, and it is asked about them again later.",
     )
-    checks, changed = data.mart("mart_drift", "checked_at desc, judge"), watching.changes(data)
-    latest = checks.drop_duplicates("judge")
-    summaries = [watching.drift_of(row).summary for row in latest.itertuples()]
+    checks, changed = data.mart("mart_drift", "checked_at desc, judge, p_value"), read_changed(data)
+    latest = latest_checks(read_drift(data))
+    summaries = [watching.of_check(check) for check in latest]
     if changed:
         headline = " ".join(f"{judge} was found to have changed on {day}." for judge, day in changed.items())
-        summaries += [line for judge in changed for line in watching.drift_sentences(data, judge)]
-    elif len(checks):
-        headline = (
-            f"No change was found in {listed(list(latest['judge']))}, up to {checks['checked_at'].max():%Y-%m-%d}."
-        )
+        summaries += [watching.of_change(judge, day, data.contents) for judge, day in changed.items()]
+    elif unmeasured := [check.telling.judge for check in latest if check.telling.has_drifted is None]:
+        headline = f"Cannot tell whether {listed(unmeasured)} has changed."
+    elif alarms := [check.telling.judge for check in latest if check.telling.has_drifted]:
+        headline = f"{listed(alarms)} changed, and has been measured again since."
+    elif latest:
+        judges = [check.telling.judge for check in latest]
+        headline = f"No change was found in {listed(judges)}, up to {checks['checked_at'].max():%Y-%m-%d}."
     else:
         judges = list(data.mart("fct_drift_readings", "judge")["judge"].unique())
         headline = f"A snapshot of {listed(judges)} is saved."
-        summaries = [f"To compare with it later, {', and '.join(running.with_command(data, 'drift', judges))}."]
+        steps = ", and ".join(running.with_command(data.contents, "drift", judges))
+        summaries = [f"To compare with it later, {steps}."]
     widgets.html("lead", headline, summaries)
     if len(checks):
-        widgets.table(checks, "drift", "judge checked_at has_drifted changed_share usual_share served_model")
+        which = "judge checked_at criterion" if checks["criterion"].notna().any() else "judge checked_at"
+        widgets.table(checks, "drift", f"{which} has_drifted changed_share usual_share served_model")
         _changed_items(data, checks.sort_values("has_drifted", ascending=False, kind="stable").drop_duplicates("judge"))
     served = data.mart("mart_served_models", "judge, first_seen")
     if len(served):
@@ -118,6 +131,7 @@ def _changed_items(data: Data, checks: pd.DataFrame) -> None:
         judge = choices.choose("Judge", "judge", list(checks["judge"]))
     check = checks.set_index("judge").loc[judge]
     about = {"judge": judge, "baseline": int(check.baseline), "check": int(check.check_number)}
+    about["criterion"] = check.criterion if is_known(check.criterion) else None
     widgets.held_out_note(data)
     if not (item_id := choices.step_through(data, "Item", "item", _CHANGED, **about)):
         st.info("No answer differs.")

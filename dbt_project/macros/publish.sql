@@ -14,7 +14,7 @@
             {% set folder = ask_plugin("new_build()") | replace("'", "''") %}
             {% set kept_rows = ask_plugin("kept_rows()") %}
             {% for model in published %}
-                {% if model.config.materialized == "parquet" and not kept_rows %}
+                {% if model.config.materialized == "parquet" and model.name not in idle and not kept_rows %}
                     {% do ask_plugin("copy_scratch_file('" ~ model.name ~ "', '" ~ folder ~ "')") %}
                 {% else %}
                     copy (

@@ -40,7 +40,7 @@ def _shared(row: Row, batch: Batch, mode: str, value: Any, unusable: str = "unpa
         raise BadRow(f"cost_usd is {cost:g}, and cannot be negative")
     return {
         "judge": batch.judge(row.word("judge"), mode),
-        "criterion": _criterion(row),
+        "criterion": batch.spellings.of("criterion", _criterion(row)),
         "sample": row.integer("sample") or 0,
         "status": unusable if status == "ok" and value is None else status,
         "origin": "given",
@@ -173,8 +173,6 @@ def load_rating(row: Row, batch: Batch) -> None:
     scale = (0, 1) if passes is not None else batch.options.scale or (SIX_POINTS if of_pair else None)
     grade = written if is_word and passes is None else None
     rating = None if grade else row.score("rating")
-    if rating is not None and not scale and not 0 <= rating <= 1:
-        batch.note("ratings pass from the middle of the range that was seen. State their scale with --scale LOW-HIGH")
     if rating is None and grade is None:
         return batch.note("{n} rows have no rating, and were left out")
     if grade:

@@ -239,7 +239,7 @@ def _contest(rng):
     verdicts = []
     for judge, skill in (("best", 0.8), ("rival-1", 0.7), ("rival-2", 0.7), ("rival-3", 0.7)):
         hedging, outage = rng.choice([0, 0, 0.3]), rng.choice([0, 0, 0.03] if judge == "best" else [0, 0.04, 0.15, 0.4])
-        skipped = "y" if rng.random() < 0.2 else None
+        skipped = "y" if rng.random() < 0.2 and judge != "best" else None
         for number, pair in enumerate(pairs):
             label = rng.choice("AB") if pair["label"] == "tie" else pair["label"]
             # A hedge earns half, so the rest must be more often right to come to the same accuracy.

@@ -11,3 +11,4 @@ models:
       - {name: verdict, data_type: varchar, description: "A, B, tie or unusable."}
       - {name: score, data_type: double, description: "For a pointwise judge."}
       - {name: read_at, data_type: timestamp, description: "In UTC."}
+      - {name: criterion, data_type: varchar, description: "Null for a verdict, or for a response's one score."}

@@ -38,6 +38,9 @@ models:
       - name: scale_high
         data_type: double
         description: "The end that is strongly A, or best."
+      - name: scale_origin
+        data_type: varchar
+        description: "`stated`; `usual`, for one such as 1 to 5 that the ratings plainly fit; or `unclear`, for the range that was seen."
       - name: is_on_scale
         data_type: boolean
         description: Whether the rating lies on its scale.
@@ -50,3 +53,6 @@ models:
       - name: is_anonymous
         data_type: boolean
         description: Whether raters are only numbered within each pair.
+      - name: label_origin
+        data_type: varchar
+        description: "Who made the rating, if the ingest said so: `human`, `construction` or `model`."

@@ -28,7 +28,7 @@ select
     pairs.category,
     pairs.role,
     if(withheld.pair_id is null, coalesce(pairs.label, rated.label), null) as label,
-    if(withheld.pair_id is null, coalesce(pairs.label_origin, if(rated.label is null, null, 'human')), null)
+    if(withheld.pair_id is null, coalesce(pairs.label_origin, if(rated.label is null, null, rated.origin)), null)
         as label_origin,
     pairs.label as given_label,
     pairs.labelled_by,

@@ -19,6 +19,7 @@ select
     count(*) as readings,
     count(copy_wins) as usable,
     coalesce(sum(copy_wins), 0) as copy_wins,
-    list_sort(flatten(list(call_ids))) as call_ids
+    list_sort(flatten(list(call_ids))) as call_ids,
+    criterion
 from readings
 group by all

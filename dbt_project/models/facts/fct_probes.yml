@@ -5,7 +5,7 @@ models:
       - is_sound:
           name: fct_probes_is_sound
           arguments:
-            grain: [dataset, judge, probe, prompt_id]
+            grain: [dataset, judge, probe, prompt_id, criterion]
     columns:
       - name: dataset
         data_type: varchar
@@ -45,3 +45,6 @@ models:
       - name: call_ids
         data_type: bigint[]
         description: The calls behind it.
+      - name: criterion
+        data_type: varchar
+        description: "Null unless the judge has several criteria, and no weights that make them one score."

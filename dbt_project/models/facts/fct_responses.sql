@@ -24,6 +24,7 @@ select
     measured.generator,
     measured.correct,
     measured.quality,
+    measured.label_origin,
     cast(if(measured.content is null, null, coalesce(measured.characters, 0)) as bigint) as characters,
     measured.images,
     measured.absent_images,

@@ -34,6 +34,9 @@ models:
       - name: quality
         data_type: double
         description: The response's known quality.
+      - name: label_origin
+        data_type: varchar
+        description: "Who made `correct` and `quality`, if the ingest said so."
       - name: characters
         data_type: bigint
         description: The length of its text.

@@ -13,6 +13,22 @@ from judgelake.stats.ranking import rank_ranges
 from judgelake.warehouse.arrays import Columns, Rows, grouped, numbers_of, stacked
 
 CONTEST = ("dataset", "task", "measure", "criterion", "method", "judge")
+# y is a win or a pass, and `grade` a score. s is 1 where they count, and f is what the judge says, to be corrected.
+BY_METHOD = """
+    with labels as (from outcomes where judge is null), judged as (from outcomes where judge is not null)
+    select *, 'labels' as method, 1 as s, outcome as y, 0.0::double as f from labels where outcome is not null
+    union all by name
+    select *, 'judge' as method, 1 as s, outcome as y, 0 as f from judged where coalesce(outcome, grade) is not null
+    union all by name
+    select labels.* exclude (grade), judge, 'corrected' as method,
+        (labels.is_drawn and labels.outcome is not null)::int as s,
+        if(s = 1, labels.outcome, 0) as y,
+        if(s = 1, labels.grade, 0) as grade,
+        coalesce(if(measure = 'win', judged.outcome, judged.grade), 0.5) as f
+    from (select * exclude (judge) from labels where is_drawn is not null) as labels
+    join (select distinct dataset, task, measure, criterion, judge from judged)
+        using (dataset, task, measure, criterion)
+    left join judged using (dataset, measure, criterion, item_id, judge)"""
 NUMBERS = "hash(generator) as a, hash(opponent) as b, hash(cluster_id) as prompt, cast(s as double) as s, y, f, grade"
 UNSET = {
     **dict.fromkeys(("rival", "group_name", "problem")),
@@ -123,7 +139,7 @@ def model(dbt: Any, session: Any) -> Columns:
     known = dbt.ref("dim_generators").select("dataset, hash(generator), generator, place").fetchall()
     for dataset, key, name, place in known:
         generators[dataset][key] = name, place
-    contests = grouped(dbt.ref("int_generator_outcomes"), *CONTEST, columns=NUMBERS)
+    contests = grouped(dbt.ref("fct_generator_outcomes").query("outcomes", BY_METHOD), *CONTEST, columns=NUMBERS)
     return stacked(
         {**UNSET, **about, **part}
         for about, rows in contests

@@ -3,7 +3,13 @@ with responses as (
 ),
 
 rated as (
-    select dataset, response_id, criterion, {{ steady("median(position)") }} as human
+    select
+        dataset,
+        response_id,
+        criterion,
+        {{ steady("median(position)") }} as human,
+        bool_and(scale_origin != 'unclear') as has_clear_scale,
+        bool_or(label_origin is not distinct from 'model') as is_model_labelled
     from {{ ref("int_marks") }}
     where position is not null
     group by all
@@ -13,7 +19,13 @@ rated as (
 grades as (
     select * from rated
     union all
-    select dataset, response_id, 'overall' as criterion, cast(correct as double) as human
+    select
+        dataset,
+        response_id,
+        'overall' as criterion,
+        cast(correct as double) as human,
+        true as has_clear_scale,
+        label_origin is not distinct from 'model' as is_model_labelled
     from responses
     anti join (select * from rated where criterion = 'overall') using (dataset, response_id)
     where correct is not null

@@ -4,7 +4,7 @@ with pairs as (
 ),
 
 attempts as (
-    select versions.dataset, version_key, pair_key, pairs.cluster_key
+    select versions.dataset, pairs.task, version_key, pair_key, pairs.cluster_key
     from {{ ref("int_outcomes") }}
     inner join {{ ref("int_versions") }} as versions using (version_key)
     inner join pairs using (pair_key)
@@ -12,17 +12,24 @@ attempts as (
 ),
 
 -- A judge tried on a handful of prompts would leave nothing in common, so it has no say.
-with_a_say as (
-    select version_key, count(*) over (partition by dataset) as judges
-    from attempts
-    group by dataset, version_key
+tried_enough as (
+    select version_key from attempts
+    group by version_key
     having count(distinct cluster_key) >= 30
+),
+
+-- Nor has one on a task that it did not take.
+with_a_say as (
+    select version_key, task, count(*) over (partition by dataset, task) as judges
+    from attempts
+    semi join tried_enough using (version_key)
+    group by dataset, task, version_key
 ),
 
 common as (
     select pair_key
     from attempts
-    inner join with_a_say using (version_key)
+    inner join with_a_say using (version_key, task)
     group by all
     having count(*) = max(with_a_say.judges)
 )

@@ -12,6 +12,7 @@ tallied as (
         dataset,
         pair_id,
         count(*) as raters,
+        if(bool_or(label_origin = 'model'), 'model', 'human') as origin,
         -- Plain votes have no strength, so only their majority counts.
         count(grade) = count(*) as are_votes,
         {{ steady("avg(six_point)") }} as mean_rating,

@@ -30,6 +30,26 @@ shared as (
     having count(*) = max(judges)
 ),
 
+reaches as (
+    select dataset, basis, list(part_key order by part_key) as part_keys, sum(labelled_pairs) as pairs
+    from covered
+    inner join main using (dataset, basis, part_key)
+    group by dataset, basis, version_key
+),
+
+-- The most tasks that one judge covers. Of several such sets, that of the most judges, and then of the most pairs.
+widest_reach as (
+    select dataset, basis, part_keys
+    from (select dataset, basis, part_keys, count(*) as judges, max(pairs) as pairs from reaches group by all)
+    qualify row_number() over (
+        partition by dataset, basis order by len(part_keys) desc, judges desc, pairs desc, part_keys asc
+    ) = 1
+),
+
+widest as (
+    select dataset, basis, unnest(part_keys) as part_key from widest_reach
+),
+
 scopes as (
     select part_key, 'all' as scope from whole
     union all
@@ -40,6 +60,12 @@ scopes as (
     union all
     select part_key, 'shared' as scope from shared
     semi join (select * from main anti join shared using (part_key)) using (dataset, basis)
+    union all
+    select part_key, 'widest' as scope from widest
+    semi join (select * from main anti join widest using (part_key)) using (dataset, basis)
+    union all
+    select part_key, 'held_out:' || task as scope from parts
+    where subset = 'held_out'
     union all
     select part_key, subset as scope from parts
     where subset != 'whole' and not is_small

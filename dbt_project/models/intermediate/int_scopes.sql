@@ -12,7 +12,8 @@ sizes as (
         {{ total("labelled_pairs") }} as pairs,
         cast(list_unique(flatten(list(cluster_keys))) as bigint) as prompts,
         avg(tie_pairs / labelled_pairs) as mean_tie_share,
-        bool_or(is_small) as has_small_task
+        bool_or(is_small) as has_small_task,
+        {{ count_where("not is_small") }} as main_tasks
     from parts
     group by all
 ),
@@ -35,36 +36,35 @@ entrants as (
 described as (
     select
         *,
-        starts_with(scope, 'task:') as is_task,
-        max(contenders) filter (where not is_task) over (partition by dataset, basis) as most_contenders,
-        case
-            -- Editing a judge's prompt cannot flatter it on the held-out prompts, so they go first.
-            when scope = 'held_out' and prompts > 1 and contenders > 0 and contenders >= most_contenders then -1
-            when scope in ('held_out', 'working') then 7
-            when has_small_task then 6
-            when contenders < 2 then if(is_task, 5, 4)
-            when is_task then 3
-            when scope = 'common' then 2
-            -- One narrow judge must not shrink the comparison to a sliver, while a wider one is to be had.
-            when scope = 'shared' and 3 * pairs < all_pairs then 1
-            else 0
-        end as preference
+        coalesce(contenders, 0) > 0 and scope != 'working' and not starts_with(scope, 'held_out:') as may_lead,
+        -- Editing a judge's prompt cannot flatter it on the held-out prompts.
+        scope = 'held_out' and prompts > 1 as is_fair_test,
+        if(is_fair_test, max(main_tasks) over (partition by dataset, basis), main_tasks) as reach
     from sizes
     inner join whole_dataset using (dataset, basis)
     left join entrants using ({{ scope }})
+),
+
+-- The answer covers as many tasks as any judge can be ranked on, so no judge shrinks the others' comparison.
+ordered as (
+    select
+        *,
+        row_number() over (
+            partition by dataset, basis
+            order by
+                contenders is null asc, may_lead desc, has_small_task asc, reach desc, contenders desc,
+                is_fair_test desc, pairs desc, scope = 'common' asc, contains(scope, ':') asc, scope asc
+        ) = 1 as is_default_scope
+    from described
 )
 
 select
-    described.* exclude (mean_tie_share, has_small_task, is_task, most_contenders, preference),
+    ordered.* exclude (mean_tie_share, has_small_task, main_tasks, may_lead, is_fair_test, reach),
     bases.measured_as,
     -- Always saying tie, or else a coin. In both orders, always naming one side does what a coin does.
     {{ steady("greatest(mean_tie_share, (1 - mean_tie_share) / 2)") }} as chance,
     3 * mean_tie_share <= 1 as chance_is_a_coin,
-    row_number() over (
-        partition by dataset, basis
-        order by contenders is null, preference asc, contenders desc, pairs desc, scope = 'common' asc, scope asc
-    ) = 1 as is_default_scope,
     is_default_scope and basis = min(basis) filter (where contenders is not null) over (partition by dataset)
         as is_default
-from described
+from ordered
 inner join {{ ref("int_bases") }} as bases using (dataset, basis)

@@ -1,6 +1,6 @@
 {{ config(tags="needs_drift_readings") }}
 
-{% set watch = "dataset, judge, judge_version, baseline" %}
+{% set watch = "dataset, judge, judge_version, baseline, asked" %}
 
 {#- Verdicts are equal or not. An unusable score is as far from any other as the baseline's scores are spread. -#}
 {% set distance %}
@@ -12,7 +12,7 @@
 {% endset %}
 
 with readings as (
-    select * from {{ source("lake", "drift_readings") }}
+    select *, coalesce(criterion, '') as asked from {{ source("lake", "drift_readings") }}
 ),
 
 baselines as (
@@ -36,6 +36,7 @@ distances as (
         avg({{ distance }}) as distance,
         avg(cast({{ distance }} > 0 as double)) as changed,
         avg(one.score - other.score) as shift,
+        bool_or(one.verdict is distinct from 'unusable' or other.verdict is distinct from 'unusable') as is_usable,
         count(*) as compared
     from readings as one
     inner join readings as other using ({{ watch }}, item_id, shown)
@@ -50,6 +51,7 @@ excesses as (
         fresh.reading - 1 as check_number,
         max(fresh.read_at) as checked_at,
         count(*) as items,
+        avg(cast(fresh.is_usable as double)) as usable_share,
         {{ steady("avg(fresh.changed)") }} as changed_share,
         {{ steady("avg(noise.changed)") }} as usual_share,
         {{ steady("avg(fresh.shift)") }} as score_shift,
@@ -59,20 +61,34 @@ excesses as (
     from (select * from distances where compared = 2) as fresh
     inner join (select * from distances where reading = 1) as noise using ({{ watch }}, item_id)
     group by {{ watch }}, fresh.reading
+),
+
+tested as (
+    select
+        *,
+        drift_test(
+            excess_change, deviation, items, usable_share,
+            count(*) over (partition by dataset, judge, judge_version, baseline, check_number)
+        ) as test
+    from excesses
 )
 
 select
-    {{ watch }},
+    dataset,
+    judge,
+    judge_version,
+    baseline,
     check_number,
     checked_at,
     excess_change,
-    drift_test(excess_change, deviation, items).p_value as p_value,
-    drift_test(excess_change, deviation, items).has_drifted as has_drifted,
+    test.p_value as p_value,
+    if(test.p_value is null, null, test.has_drifted) as has_drifted,
     served_model,
     baselines.baseline_model,
     items,
     changed_share,
     usual_share,
-    score_shift
-from excesses
+    score_shift,
+    nullif(asked, '') as criterion
+from tested
 inner join baselines using ({{ watch }})

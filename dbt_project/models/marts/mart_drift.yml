@@ -1,11 +1,11 @@
 models:
   - name: mart_drift
-    description: One row per check of a judge against its baseline.
+    description: One row per check of a judge against its baseline, and per criterion if it has several.
     data_tests:
       - is_sound:
           name: mart_drift_is_sound
           arguments:
-            grain: [dataset, judge, judge_version, baseline, check_number]
+            grain: [dataset, judge, judge_version, baseline, check_number, criterion]
             numbers: [excess_change]
             shares: [p_value, changed_share, usual_share]
     columns:
@@ -35,10 +35,10 @@ models:
         description: "The mean distance from the two baseline readings, less the distance between those two."
       - name: p_value
         data_type: double
-        description: One-sided.
+        description: "One-sided, and multiplied by the number of the check's rows."
       - name: has_drifted
         data_type: boolean
-        description: Whether the p-value is under 0.01.
+        description: "Whether the p-value is under 0.01. Null if most items had no usable reply, then or now."
       - name: served_model
         data_type: varchar
         description: The model that the provider most often named in this check.
@@ -57,3 +57,6 @@ models:
       - name: score_shift
         data_type: double
         description: How much the mean score has risen.
+      - name: criterion
+        data_type: varchar
+        description: "Null for a verdict, or for a response's one score."

@@ -8,7 +8,7 @@ import numpy as np
 from judgelake.stats import kappa
 from judgelake.stats.basics import ratio, steady
 from judgelake.stats.clusters import Clusters
-from judgelake.stats.ranking import COVERAGE
+from judgelake.stats.ranking import COVERAGE, USEFUL_KAPPA
 from judgelake.stats.shares import mean_share
 from judgelake.warehouse.arrays import Columns, Rows, by_keys, stacked
 from judgelake.warehouse.grades import CUT_ORIGINS, Grades, criteria_of, for_each
@@ -56,6 +56,7 @@ def measured(grades: Grades, compared: Rows | None) -> Columns:
         p_chance=agreement.p_chance,
         cost=cost,
         draw=-((cells.counts & (cells.passes == responses.passes)) @ responses.lot),
+        least_value=USEFUL_KAPPA,
     )
     is_single = grades.about["criterion"] is not None
     labelled_pass = found["true_pass"] + found["false_fail"]
@@ -80,6 +81,7 @@ def measured(grades: Grades, compared: Rows | None) -> Columns:
             ]
         ),
         "responses": np.array([len(np.unique(responses.response[own])) for own in cells.counts]),
+        "prompts": (grades.clusters.summed(cells.counts) > 0).sum(axis=1),
         "coverage": grades.coverage,
         "unusable": (cells.is_graded & ~is_usable).sum(axis=1),
         "has_rare_class": np.minimum(labelled_pass, cells.counts.sum(axis=1) - labelled_pass) < 10,

@@ -11,7 +11,7 @@ models:
             shares: [true_pass_rate, true_fail_rate, judge_pass_rate, human_pass_rate, auc, coverage]
     columns:
       - {name: dataset, data_type: varchar, description: "The dataset's name."}
-      - {name: scope, data_type: varchar, description: "all, held_out, working, or task:NAME. Tasks are pooled."}
+      - {name: scope, data_type: varchar, description: "all, held_out, working, task:NAME or held_out:NAME. Tasks are pooled."}
       - {name: criterion, data_type: varchar, description: "What was rated or scored. Null for the mean over several criteria."}
       - {name: judge, data_type: varchar, description: "The judge's name."}
       - {name: true_pass, data_type: bigint, description: "Both the label and the judge pass it."}
@@ -41,10 +41,11 @@ models:
       - {name: cut, data_type: double, description: "The least score that passes. Null for a judge that says pass or fail itself."}
       - {name: cut_origin, data_type: varchar, description: "As in `fct_grades`. With a `chosen` cut, the counts are on the other half of the prompts."}
       - {name: responses, data_type: bigint, description: "The responses behind the four counts."}
+      - {name: prompts, data_type: bigint, description: "The prompts of those responses."}
       - {name: unusable, data_type: bigint, description: "Labelled responses without a usable reply."}
       - {name: has_rare_class, data_type: boolean, description: "Whether under ten of the counted responses are labelled pass, or fail."}
       - {name: rank, data_type: bigint, description: "By kappa on shared responses."}
-      - {name: is_pick, data_type: boolean, description: "The first in rank, if it is shown to beat chance."}
+      - {name: is_pick, data_type: boolean, description: "The first in rank, if it is shown to beat chance and its kappa is 0.2 or more."}
       - {name: is_tied, data_type: boolean, description: "Whether it is not shown to be worse than the pick."}
       - {name: set_aside, data_type: varchar, description: "Why it has no rank: `too_few_responses`, `fails_check` or `one_class`."}
       - {name: judge_version, data_type: varchar, description: "A hash of all that changes the judge's verdicts, or `imported`."}

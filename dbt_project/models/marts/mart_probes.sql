@@ -1,9 +1,9 @@
 {{ config(tags="needs_probes") }}
 
-{% set keys = "dataset, task, judge, judge_version, probe, limit_rate" %}
+{% set keys = "dataset, task, judge, judge_version, probe, limit_rate, asked" %}
 
 with probes as (
-    select * from {{ ref("fct_probes") }}
+    select *, coalesce(criterion, '') as asked from {{ ref("fct_probes") }}
 ),
 
 -- An unusable reply counts once as a loss for the altered copy, and once as a win.
@@ -27,6 +27,7 @@ rates as (
         count(*) as prompts,
         {{ steady("sum(copy_wins) / nullif(sum(usable), 0)") }} as rate,
         {{ total("readings - usable") }} as unusable,
+        {{ total("probes.readings") }} as all_readings,
         count(*) over (partition by dataset, task, judge) as probes_tried
     from probes
     group by {{ keys }}
@@ -44,7 +45,9 @@ select
     probe_result(lenient.value, lenient.effective_items, prompts, harsh.high, limit_rate, probes_tried) as result,
     prompts,
     unusable,
-    judge_version
+    judge_version,
+    all_readings as readings,
+    nullif(asked, '') as criterion
 from rates
 inner join (select {{ keys }}, share as lenient from shares where not is_harsh) using ({{ keys }})
 inner join (select {{ keys }}, share as harsh from shares where is_harsh) using ({{ keys }})

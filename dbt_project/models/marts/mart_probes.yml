@@ -5,7 +5,7 @@ models:
       - is_sound:
           name: mart_probes_is_sound
           arguments:
-            grain: [dataset, task, judge, probe]
+            grain: [dataset, task, judge, probe, criterion]
             shares: [rate, ci_low, ci_high]
             estimate: rate
     columns:
@@ -48,3 +48,9 @@ models:
       - name: judge_version
         data_type: varchar
         description: The version that was probed last.
+      - name: readings
+        data_type: bigint
+        description: "All its readings, usable or not."
+      - name: criterion
+        data_type: varchar
+        description: "Null unless the judge has several criteria, and no weights that make them one score."

@@ -13,7 +13,7 @@ models:
         constraints: [{type: not_null}]
       - name: scope
         data_type: varchar
-        description: "all, main, shared, common, or task:NAME."
+        description: "all, main, widest, shared, common, held_out, working, task:NAME or held_out:NAME."
         constraints: [{type: not_null}]
       - name: task
         data_type: varchar

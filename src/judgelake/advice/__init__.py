@@ -1,1 +1,1 @@
-"""The answer in plain sentences. dbt has decided; these modules only choose figures and word them."""
+"""The answer, the gate and the diff: `evidence` reads the marts, `decisions` decides, and `sentences` words it."""

@@ -2,15 +2,21 @@
 
 import difflib
 import json
+from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from judgelake.advice.case import ACCURACY, KAPPA, case_of
+from judgelake.advice.decisions.comparison import Comparison, Measure
+from judgelake.advice.evidence.floors import gated_scope
+from judgelake.advice.evidence.judges import Where, read_comparison, read_standings, where_of
+from judgelake.advice.sentences import comparison as comparing
+from judgelake.advice.sentences.comparison import Places
+from judgelake.advice.sentences.measures import item_of
 from judgelake.errors import InputError
 from judgelake.warehouse.marts import Marts
 from judgelake.wording.commands import command
-from judgelake.wording.figures import counted, listed
+from judgelake.wording.figures import counted, in_a_sentence, listed
 from judgelake.wording.tables import printable
 
 SHOWN = 20
@@ -25,7 +31,7 @@ _CHANGES = """
         where dataset = $dataset and is_scored and slots > 0 and ($basis = 'strict' or label != 'tie')
             and list_contains($tasks, task) and display_name in ($before, $after)
     )
-    select pair_id as id, after.credit - before.credit as change
+    select pair_id as id, null::text as criterion, after.credit - before.credit as change
     from (from credits where name = $before) as before join (from credits where name = $after) as after using (pair_id)
     where abs(change) > 1e-9 order by abs(change) desc, pair_id"""
 _GRADE_CHANGES = """
@@ -34,17 +40,18 @@ _GRADE_CHANGES = """
         from fct_grade_versions join dim_dataset_judges using (dataset, judge, judge_version)
         where dataset = $dataset and cell is not null and not is_held_out and coalesce(criterion = $criterion, true)
     )
-    select response_id as id, sum(after.credit - before.credit) as change
+    select response_id as id, criterion, after.credit - before.credit as change
     from (from credits where name = $before) as before
     join (from credits where name = $after) as after using (response_id, criterion)
-    group by all having change != 0 order by abs(change) desc, id"""
+    where change != 0 order by id, criterion"""
 
 
 @dataclass(frozen=True)
 class Diff:
     """`difference` is the accuracy of `after` less that of `before`. `settings` has each changed one's two values.
 
-    For graders the `measure` is kappa, which then stands in the place of accuracy, and the pairs are responses.
+    For graders the `measure` is kappa, which then stands in the place of accuracy, and the pairs are responses. One
+    that was fixed on one criterion and broken on another is in both lists.
     """
 
     dataset: str
@@ -64,35 +71,42 @@ class Diff:
     is_significant: bool
     fixed: tuple[str, ...]
     broken: tuple[str, ...]
-    measure: str = ACCURACY.name
-    # Whether the gap passes the answer's test, which is one-sided and allows for the number of judges.
-    is_clear: bool = False
+    measure: str
+    comparison: Comparison
+    # For each of several criteria, how many responses were fixed and how many broken.
+    by_criterion: Mapping[str, tuple[int, int]]
+    # Whether the answer, which allows for the number of judges, finds the two too close to call.
+    is_tied_in_answer: bool = False
+
+    @property
+    def _places(self) -> Places:
+        return Places(has_criteria=len({change.criterion for change in self.comparison.changes}) > 1)
 
     @property
     def headline(self) -> str:
-        if not self.is_significant:
-            return f"{self.after} is not shown to differ from {self.before}."
-        return f"{self.after} is {'better' if self.difference > 0 else 'worse'} than {self.before}."
+        if self.comparison.better or self.comparison.worse:
+            return comparing.verdict(self.comparison, self._places)
+        return f"{self.after} is not shown to differ from {self.before}."
 
     def figures(self) -> Iterator[str]:
-        measure = ACCURACY if self.measure == ACCURACY.name else KAPPA
-        before, after = map(measure.written, (self.accuracy_before, self.accuracy_after))
-        change = f"{measure.number(self.difference, '+')}{' points' * (measure is ACCURACY)}"
-        yield (
-            f"{measure.name.capitalize()} goes from {before} to {after}: {change}"
-            f"{measure.interval(self.ci_low, self.ci_high)}, on {counted(self.pairs, measure.item)}."
-        )
-        if self.is_significant and not self.is_clear:
+        comparison, item = self.comparison, item_of(Measure(self.measure))
+        parts = [change for change in (*comparison.better, *comparison.worse) if change not in comparison.widest]
+        for change in (*comparison.widest, *parts[: comparing.MOST_CHANGES]):
+            clause, place = comparing.figures(change, comparison, self._places), self._places.of(change)
+            yield f"On {place}, {clause}." if place else f"{clause[0].upper()}{clause[1:]}."
+        yield from (comparing.lacking(lack, comparison, self._places) for lack in comparison.lacks)
+        if self.is_significant and self.is_tied_in_answer:
             yield "That is for these two alone. The answer, which compares all the judges, finds it too close to call."
-        elif self.is_clear and not self.is_significant:
-            yield "It is a near thing: the answer, which asks only whether the leader is ahead, counts such a gap."
-        yield f"It fixed {counted(len(self.fixed), measure.item)}, and broke {len(self.broken):,}."
-        yield (
-            f"The held-out prompts are left out. {command('answer', '--dataset', self.dataset)} reports on those."
-            if self.has_held_out
-            else "Edits made after reading these will flatter the figure. To keep some prompts out of sight as a fair "
-            "test, ingest the data again with `--held-out 30%`."
-        )
+        yield f"It fixed {counted(len(self.fixed), item)}, and broke {len(self.broken):,}."
+        for criterion, (fixed, broken) in self.by_criterion.items():
+            yield f"On {in_a_sentence(criterion)}, it fixed {fixed:,} and broke {broken:,}."
+        if self.has_held_out:
+            yield f"The held-out prompts are left out. {command('answer', '--dataset', self.dataset)} reports on those."
+        else:
+            yield (
+                "Edits made after reading these will flatter the figure. To keep some prompts out of sight as a fair "
+                "test, ingest the data again with `--held-out 30%`."
+            )
 
     def changed_settings(self) -> list[str]:
         shown = {name: [json.dumps(v, ensure_ascii=False) for v in values] for name, values in self.settings.items()}
@@ -118,18 +132,14 @@ def diff_for(
     """The names are display names, and `recorded` has the settings of each, as the lake holds them."""
     if before == after:
         raise InputError(f'both name "{before}". For its earlier version, give {before}@previous.')
-    if not (case := case_of(marts, None, basis, criterion=criterion)):
+    if not (where := where_of(marts, None, basis, criterion)):
         raise InputError(f'"{marts.dataset}" has nothing labelled that has been judged, to compare on.')
-    scope = next((name for name in ("working", "held_out", "main") if case.on(scope=name).standings), "all")
-    case = case.on(scope=scope)
-    if not (lead := case.lead(after, before)) or scope == "held_out":
-        raise InputError(
-            f'"{before}" and "{after}" share no labelled {case.measure.item}s, held-out ones aside. Run both first.'
-        )
-    if case.is_of_pairs:
-        changes = marts.sql(_CHANGES, before=before, after=after, basis=case.where["basis"], tasks=case.tasks)
-    else:
-        changes = marts.sql(_GRADE_CHANGES, before=before, after=after, criterion=case.where["criterion"])
+    where = replace(where, scope="working" if marts.has_held_out else gated_scope(marts, None, where.basis))
+    comparison = read_comparison(marts, where, after, before)
+    if not comparison.widest:
+        item = item_of(where.measure)
+        raise InputError(f'"{before}" and "{after}" share no labelled {item}s, held-out ones aside. Run both first.')
+    change, items = comparison.widest[0], _changed_items(marts, where, before, after)
     old, new = (json.loads(recorded[name] or "{}") for name in (before, after))
     names = sorted((old.keys() | new.keys()) - set(_NOT_COMPARED))
     prompt = difflib.unified_diff(_prompt_lines(old), _prompt_lines(new), before, after, n=1, lineterm="")
@@ -137,23 +147,45 @@ def diff_for(
         dataset=marts.dataset,
         before=before,
         after=after,
-        settings={n: (old.get(n), new.get(n)) for n in names if _differ(old.get(n), new.get(n))},
+        settings={name: (old.get(name), new.get(name)) for name in names if _differ(old.get(name), new.get(name))},
         prompt=tuple(prompt),
-        basis=case.where.get("basis"),
-        has_held_out=scope == "working",
-        pairs=lead.items,
-        accuracy_before=lead.other,
-        accuracy_after=lead.own,
-        difference=lead.value,
-        ci_low=lead.low,
-        ci_high=lead.high,
-        p_value=lead.p_value,
-        is_significant=lead.is_significant,
-        fixed=tuple(changes[changes["change"] > 0]["id"].tolist()),
-        broken=tuple(changes[changes["change"] < 0]["id"].tolist()),
-        measure=case.measure.name,
-        is_clear=lead.is_clear,
+        basis=where.basis,
+        has_held_out=marts.has_held_out,
+        pairs=change.items,
+        accuracy_before=change.before,
+        accuracy_after=change.after,
+        difference=change.lead,
+        ci_low=change.low,
+        ci_high=change.high,
+        p_value=change.p_value,
+        is_significant=change.is_shown,
+        fixed=tuple(dict.fromkeys(item["id"] for item in items if item["change"] > 0)),
+        broken=tuple(dict.fromkeys(item["id"] for item in items if item["change"] < 0)),
+        measure=where.measure.value,
+        comparison=comparison,
+        by_criterion=_counts_by_criterion(items) if where.criterion is None else {},
+        is_tied_in_answer=_is_tied(marts, where, {before, after}),
     )
+
+
+def _changed_items(marts: Marts, where: Where, before: str, after: str) -> list[dict[str, Any]]:
+    if where.basis:
+        tasks = list(marts.decision(where.scope, where.basis).tasks)
+        rows = marts.arrow(_CHANGES, before=before, after=after, basis=where.basis, tasks=tasks)
+    else:
+        rows = marts.arrow(_GRADE_CHANGES, before=before, after=after, criterion=where.criterion)
+    return list(rows.to_pylist())
+
+
+def _counts_by_criterion(items: list[dict[str, Any]]) -> dict[str, tuple[int, int]]:
+    counts = Counter((item["criterion"], item["change"] > 0) for item in items if item["criterion"])
+    return {criterion: (counts[criterion, True], counts[criterion, False]) for criterion, _ in sorted(counts)}
+
+
+def _is_tied(marts: Marts, where: Where, judges: set[str]) -> bool:
+    close = [each for each in read_standings(marts, where, scope=where.scope) if each.is_pick or each.is_tied]
+    own = [each for each in close if each.judge in judges]
+    return len(own) == 2 and any(each.is_pick for each in own)
 
 
 def _differ(old: Any, new: Any) -> bool:

@@ -1,17 +1,28 @@
-"""Conditions on a judge that a team's CI can hold it to. What cannot be measured does not pass."""
+"""Conditions that a team's CI can hold a judge or a checkpoint to."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import Any
 
-from judgelake.advice import criteria, watching
-from judgelake.advice.case import ACCURACY, KAPPA, Case
-from judgelake.advice.checkpoints import Change, Checkpoints
+from judgelake.advice.checkpoints import Checkpoints
+from judgelake.advice.decisions.comparison import Comparison, Measure
+from judgelake.advice.decisions.dataset import Dataset
+from judgelake.advice.decisions.gate import Outcome, Rules, overall, rule_on, rule_on_floor
+from judgelake.advice.decisions.judges import doubt_about
+from judgelake.advice.evidence import floors
+from judgelake.advice.evidence.dataset import read_dataset
+from judgelake.advice.evidence.generators import Focus, read_generators, read_prompts_of_each
+from judgelake.advice.evidence.judges import Where, read_comparison
+from judgelake.advice.evidence.watching import read_changed, read_unusable
+from judgelake.advice.sentences import gate as wording
+from judgelake.advice.sentences.comparison import Places
+from judgelake.advice.sentences.gate import Setting
+from judgelake.advice.sentences.generators import places_of
+from judgelake.advice.sentences.measures import item_of
 from judgelake.errors import InputError, suggest
-from judgelake.stats.ranking import COVERAGE
-from judgelake.warehouse.marts import Marts
+from judgelake.warehouse.marts import Marts, scope_name
 from judgelake.warehouse.versions import PREVIOUS, display_name
-from judgelake.wording.figures import counted, in_a_sentence, is_known, listed, percent
+from judgelake.wording.figures import listed
 from judgelake.wording.tables import printable
 
 
@@ -20,7 +31,7 @@ class Condition:
     """`value` and its interval are shares: an accuracy, a coverage, or a lead over `against`."""
 
     name: str
-    passed: bool
+    outcome: Outcome
     reason: str
     against: str | None = None
     value: float | None = None
@@ -28,8 +39,15 @@ class Condition:
     ci_high: float | None = None
     pairs: int | None = None
     criterion: str | None = None
+    task: str | None = None
     # For a generator: `labels`, `judge` or `corrected`.
     method: str | None = None
+    # With "cannot tell", about how many labelled prompts in all would settle it.
+    prompts_needed: int | None = None
+
+    @property
+    def passed(self) -> bool:
+        return self.outcome is Outcome.PASS
 
 
 @dataclass(frozen=True)
@@ -39,67 +57,61 @@ class Gate:
     scope: str
     basis: str | None
     conditions: tuple[Condition, ...]
-    # What a reader should know, by the name of its check. None of it fails the gate.
+    # What the conditions leave out, by the name of its check.
     warnings: dict[str, str]
     generator: str | None = None
 
     @property
+    def outcome(self) -> Outcome:
+        return overall(condition.outcome for condition in self.conditions)
+
+    @property
     def passed(self) -> bool:
-        return all(condition.passed for condition in self.conditions)
+        return self.outcome is Outcome.PASS
 
     def to_dict(self) -> dict[str, Any]:
-        return {"passed": self.passed, **asdict(self), "warnings": list(self.warnings)}
+        conditions = [{**asdict(each), "passed": each.passed} for each in self.conditions]
+        outcome = {"passed": self.passed, "outcome": self.outcome}
+        return {**outcome, **asdict(self), "conditions": conditions, "warnings": list(self.warnings)}
 
     def __str__(self) -> str:
-        lines = [f"{'PASS' if each.passed else 'FAIL'} {each.reason}" for each in self.conditions]
+        lines = [f"{each.outcome.name.replace('_', ' ')} {each.reason}" for each in self.conditions]
+        if self.scope.startswith("held_out"):
+            lines.append(f"These figures are from: {scope_name(self.scope)}.")
         lines += [f"WARNING {name}: {text}" for name, text in self.warnings.items()]
         return "\n".join(map(printable, lines))
 
 
 @dataclass(frozen=True)
 class Demands:
-    """`least` has the lowest value allowed, by the name of a figure. `max_drop` is in points."""
+    """`least` has the lowest value allowed, by the name of a figure."""
 
     least: Mapping[str, float]
     against: Sequence[str] = ()
-    max_drop: float | None = None
+    rules: Rules = Rules()
 
 
 def gate_for(marts: Marts, judge: str, task: str | None, basis: str, criterion: str | None, demands: Demands) -> Gate:
-    if judge not in (known := set(marts.warehouse.sql("select judge from dim_judges")["judge"])):
-        raise InputError(f'there is no judge "{judge}". {suggest(judge, known)}')
-    if task and task not in (tasks := set(marts.mart("mart_datasets")["task"])):
-        raise InputError(f'there is no task "{task}". {suggest(task, tasks)}')
+    dataset = read_dataset(marts)
+    _check_known("judge", judge, set(marts.warehouse.sql("select judge from dim_judges")["judge"]))
+    _check_known("task", task, {each.task for each in dataset.tasks})
     rivals = [_rival(marts, judge, name) for name in demands.against]
-    is_graded = criterion in marts.criteria or (bool(marts.criteria) and not marts.bases)
-    is_of_pairs = "accuracy" in demands.least if demands.least else not is_graded
-    scope = f"task:{task}" if task else "main" if is_of_pairs and "main" in marts.scopes(basis) else "all"
-    if is_of_pairs:
-        cases = [Case(marts, ACCURACY, {"scope": scope, "basis": basis})]
+    wheres = _wheres(marts, judge, task, basis, criterion, demands.least)
+    places = Places(has_criteria=marts.criteria not in ([], ["overall"]))
+    setting = Setting(dataset, places, demands.rules, dataset.prompts)
+    if broken := [version for version in dataset.broken_versions if version.judge == judge]:
+        # Otherwise the old version's figures would pass for it.
+        conditions = [Condition("latest_version", Outcome.FAIL, wording.of_broken_version(each)) for each in broken]
     else:
-        cases = [Case(marts, KAPPA, {"scope": scope, "criterion": name}) for name in _criteria(marts, judge, criterion)]
-    conditions = [*_broken_version(marts, judge)] or [
-        condition for case in cases for condition in _conditions(case, judge, rivals, demands)
-    ]
-    mark = watching.marks(marts).get(judge)
-    warnings = {"marked_judge": f"{judge} {mark}."} if mark else {}
-    warnings.update(warning for case in cases for warning in _warnings(case, judge))
-    gated = [case.where.get("criterion") for case in cases]
-    if (
-        not is_of_pairs
-        and criterion is None
-        and (rest := [*criteria.unlabelled(cases[0], judge), *(c for c in marts.criteria if c not in gated)])
-    ):
-        warnings["unchecked_criteria"] = f"{listed(rest, 30)}: it has no labelled grades there, so nothing was checked."
-    return Gate(marts.dataset, judge, scope, cases[0].where.get("basis"), tuple(conditions), warnings)
+        conditions = [each for where in wheres for each in _on_judge(marts, where, judge, rivals, demands, setting)]
+        conditions += _failed_checks(marts, dataset, [judge, *rivals])
+    warnings = dict(_left_unchecked(marts, judge, wheres))
+    return Gate(marts.dataset, judge, wheres[0].scope, wheres[0].basis, tuple(conditions), warnings)
 
 
-def _criteria(marts: Marts, judge: str, named: str | None) -> list[str]:
-    """The one that is named, or else all that the judge grades and that have labels."""
-    if named not in (None, *marts.criteria):
-        raise InputError(f'no judge is measured on the criterion "{named}". {suggest(named or "", marts.criteria)}')
-    own = marts.mart("mart_grader_standings", "criterion", judge=judge, scope="all")["criterion"].dropna()
-    return [named] if named else list(own) or marts.criteria or ["overall"]
+def _check_known(kind: str, name: str | None, known: set[str]) -> None:
+    if name is not None and name not in known:
+        raise InputError(f'there is no {kind} "{name}" to gate. {suggest(name, known)}')
 
 
 def _rival(marts: Marts, judge: str, rival: str) -> str:
@@ -109,127 +121,137 @@ def _rival(marts: Marts, judge: str, rival: str) -> str:
     return name
 
 
-def _broken_version(marts: Marts, judge: str) -> Iterator[Condition]:
-    """Otherwise a change that breaks the judge altogether would pass on the old version's figures."""
-    for failed in marts.mart("dim_dataset_judges", judge=judge, is_latest=True, is_current=False).itertuples():
-        reason = f"the version run last, {failed.display_name}, has no usable reply. "
-        reason += "Mend its settings or go back to the old ones, and run it again."
-        yield Condition("latest_version", False, reason)
+def _wheres(
+    marts: Marts, judge: str, task: str | None, basis: str, criterion: str | None, least: Mapping[str, float]
+) -> list[Where]:
+    """What a floor is about, or else all that the judge is measured on: pairs, single responses or both."""
+    on_pairs = Where(floors.gated_scope(marts, task, basis), basis)
+    on_responses = Where(floors.gated_scope(marts, task, None), criterion=criterion)
+    if "accuracy" in least and criterion not in (None, "overall"):
+        raise InputError(
+            f'--min-accuracy is about pairs, which have no criterion "{criterion}". '
+            "Leave out --criterion, or hold a grader to --min-kappa."
+        )
+    if "accuracy" in least or (criterion == "overall" and criterion not in marts.criteria and not least):
+        return [on_pairs]
+    if criterion not in (None, *marts.criteria):
+        raise InputError(
+            f'no judge is measured on the criterion "{criterion}". {suggest(str(criterion), marts.criteria)}'
+        )
+    if least or criterion:
+        return [on_responses]
+    is_on_pairs = bool(marts.values("select 1 from mart_standings where dataset = $dataset and judge = $j", j=judge))
+    if floors.measured_criteria(marts, judge):
+        return [on_pairs, on_responses] if is_on_pairs else [on_responses]
+    return [on_pairs] if marts.bases or not marts.criteria else [on_responses]
 
 
-def _conditions(case: Case, judge: str, rivals: Sequence[str], demands: Demands) -> Iterator[Condition]:
-    row, criterion = case.row_of(judge), case.where.get("criterion")
-    conditions = list(_uncovered(case, judge, row)) or [
-        *(_at_least(row, name, least) for name, least in demands.least.items()),
-        *(_not_worse(case, judge, rival, demands.max_drop) for rival in rivals),
-    ]
-    is_named = criterion is not None and case.marts.criteria not in ([], ["overall"])
-    where = f"on {in_a_sentence(str(criterion))}, " if is_named else ""
-    for each in conditions:
-        yield replace(each, reason=where + each.reason, criterion=criterion)
+def _on_judge(
+    marts: Marts, where: Where, judge: str, rivals: Sequence[str], demands: Demands, setting: Setting
+) -> Iterator[Condition]:
+    criteria: Sequence[str | None] = [where.criterion]
+    if not where.basis and not where.criterion:
+        criteria = floors.measured_criteria(marts, judge) or marts.criteria or ["overall"]
+        if unlabelled := floors.unlabelled_criteria(marts, judge):
+            yield Condition("coverage", Outcome.CANNOT_TELL, wording.of_unlabelled_criteria(judge, unlabelled))
+    is_covered = True
+    for criterion in criteria:
+        own = Where(where.scope, where.basis, criterion)
+        coverage = floors.read_coverage(marts, own, judge)
+        if doubt := doubt_about(coverage):
+            is_covered = False
+            reason = wording.of_coverage(doubt, coverage, judge, item_of(where.measure), setting.places)
+            yield Condition("coverage", Outcome.CANNOT_TELL, reason, value=coverage.share, criterion=criterion)
+        else:
+            yield from _on_floors(marts, own, judge, demands.least, setting)
+    for rival in rivals:
+        conditions = _on_comparison(read_comparison(marts, where, judge, rival), setting)
+        yield from (each for each in conditions if is_covered or each.outcome is Outcome.FAIL)
 
 
-def _uncovered(case: Case, judge: str, row: Any) -> Iterator[Condition]:
-    coverage = 0.0 if row is None else float(row.coverage if case.is_of_pairs else row.label_coverage)
-    if row is None or (not is_known(row.rank) if case.is_of_pairs else coverage < COVERAGE):
-        where = " of each task, in each order that it was asked" * case.is_of_pairs
-        reason = f"{judge} covers {percent(coverage)} of the labelled {case.measure.item}s, and needs 95%{where}."
-        yield Condition("coverage", False, f"{reason} Judge the rest, or give --task.", value=coverage)
+def _on_floors(
+    marts: Marts, where: Where, judge: str, least: Mapping[str, float], setting: Setting
+) -> Iterator[Condition]:
+    for floor in floors.read_floors(marts, where, judge, least):
+        ruling = rule_on_floor(floor)
+        yield Condition(
+            name=f"min_{floor.name}",
+            outcome=ruling.outcome,
+            reason=wording.of_floor(ruling, floor, judge, setting),
+            value=floor.value,
+            ci_low=floor.low,
+            ci_high=floor.high,
+            pairs=floor.items if where.basis else None,
+            criterion=floor.criterion,
+            prompts_needed=ruling.prompts_needed,
+        )
 
 
-def _warnings(case: Case, judge: str) -> Iterator[tuple[str, str]]:
-    row = case.row_of(judge)
-    if case.scope == "main":
-        small = listed(list(case.decision.small_tasks))
-        yield "small_task", f"left out, for having under 10 prompts beside a far larger task: {small}."
-    if row is not None and str(row.set_aside) == "one_order":
-        yield "missing_order", "judged in one order on labels mostly on one side, so position can pass for skill."
-    if getattr(row, "has_rare_class", False):
-        yield "rare_class", "under ten responses are labelled pass, or fail."
+def _on_comparison(comparison: Comparison, setting: Setting) -> Iterator[Condition]:
+    for ruling in rule_on(comparison, setting.rules):
+        reason, change = wording.of_ruling(ruling, comparison, setting), ruling.change
+        if ruling.lack:
+            place = {"task": ruling.lack.task, "criterion": ruling.lack.criterion}
+            yield Condition("coverage", ruling.outcome, reason, comparison.old, **place)  # type: ignore[arg-type]
+        elif change:
+            is_of_judges = change.measure in (Measure.ACCURACY, Measure.KAPPA)
+            yield Condition(
+                name="against" if setting.rules.max_drop is None else "max_drop",
+                outcome=ruling.outcome,
+                reason=reason,
+                against=comparison.old,
+                value=change.lead,
+                ci_low=change.low,
+                ci_high=change.high,
+                pairs=change.items if is_of_judges else None,
+                criterion=change.criterion,
+                task=change.task,
+                method=None if is_of_judges else change.source.method,
+                prompts_needed=ruling.prompts_needed,
+            )
 
 
-def _at_least(row: Any, name: str, least: float) -> Condition:
-    columns = ("value", "low", "high") if name == "accuracy" else (name, f"{name}_low", f"{name}_high")
-    value, low, high = (float(found) if is_known(found := getattr(row, column)) else None for column in columns)
-    about = f"the {name.replace('true_', 'true-').replace('_', ' ')} of {row.judge}"
-    if value is None:
-        return Condition(f"min_{name}", False, f"{about} cannot be measured: the labels need both pass and fail.")
-    written = "{:.3f}".format if name == "kappa" else percent
-    bounds = "" if low is None else f" ({written(low)} to {written(high)})"
-    reason = f"{about} is {written(value)}{bounds}; the least allowed is {written(least)}."
-    pairs = int(row.items) if name == "accuracy" else None
-    return Condition(f"min_{name}", value >= least, reason, None, value, low, high, pairs)
+def _failed_checks(marts: Marts, dataset: Dataset, judges: Sequence[str]) -> Iterator[Condition]:
+    """Those on the data, and on the judges whose word is taken."""
+    for finding in marts.findings or ():
+        if finding.concerns_every_judge:
+            yield Condition("quality_check", Outcome.CANNOT_TELL, wording.of_failed_check(finding))
+    for judge, share in read_unusable(marts).items():
+        if judge in judges:
+            yield Condition("quality_check", Outcome.CANNOT_TELL, wording.of_unusable_replies(judge, share))
+    for judge, day in read_changed(marts).items():
+        if judge in judges:
+            yield Condition("drift", Outcome.CANNOT_TELL, wording.of_drift(judge, day, dataset))
 
 
-def _not_worse(case: Case, judge: str, rival: str, max_drop: float | None) -> Condition:
-    """The comparison was chosen beforehand, so its own p-value applies, not the one adjusted for all pairs."""
-    name, lead, measure = "against" if max_drop is None else "max_drop", case.lead(judge, rival), case.measure
-    if lead is None or lead.coverage < COVERAGE:
-        share = f"{percent(lead.coverage if lead else 0)} of the {measure.item}s"
-        return Condition(name, False, f"{judge} and {rival} share {share}, and must share 95%.", rival)
-    if lead.low is None:
-        return Condition(name, False, f"{judge} and {rival} share too few prompts for an interval.", rival)
-    if max_drop is None:
-        passed = not (lead.value < 0 and lead.is_significant)
-        finding = f"{judge} is {'not ' if passed else ''}significantly worse than {rival}"
-    else:
-        passed = 100 * lead.low >= -max_drop
-        loss = f"{max_drop:g} points" if case.is_of_pairs else measure.gap(max_drop / 100)
-        finding = f"a loss of over {loss} against {rival} is {'' if passed else 'not '}ruled out for {judge}"
-    figures = f"its lead is {measure.number(lead.value, '+')}{measure.interval(lead.low, lead.high)}"
-    reason = f"{finding}: {figures}, on {counted(lead.items, measure.item)} (p = {lead.p_value:.3g})."
-    return Condition(name, passed, reason, rival, lead.value, lead.low, lead.high, lead.items)
+def _left_unchecked(marts: Marts, judge: str, wheres: Sequence[Where]) -> Iterator[tuple[str, str]]:
+    for where in wheres:
+        if where.scope == "main":
+            small = listed(list(marts.decision(where.scope, where.basis).small_tasks))
+            yield "small_task", f"left out, for having under 10 prompts beside a far larger task: {small}."
+        if not where.basis and not where.criterion:
+            own = floors.measured_criteria(marts, judge)
+            if others := [name for name in marts.criteria if name not in own]:
+                yield "unchecked_criteria", f"{judge} does not grade {listed(others, 30)}."
 
 
-def generator_gate(
-    found: Checkpoints, new: str, olds: Sequence[str], max_drop: float | None, needs_correction: bool
-) -> Gate:
-    found.check_known(new, *olds)
+def generator_gate(marts: Marts, focus: Focus, new: str, olds: Sequence[str], rules: Rules) -> Gate:
+    every, dataset = read_generators(marts, Focus(), with_totals=True), read_dataset(marts)
+    for name in (new, *olds):
+        _check_known("generator", name, {each.generator for each in every.order})
+    _check_known("task", focus.task, {each.task for each in dataset.tasks})
+    _check_known("criterion", focus.criterion, {"overall", *marts.all_criteria, *(f.criterion for f in every.figures)})
+    _check_known("judge", focus.judge, {each.judge for each in dataset.versions})
     if new in olds:
         raise InputError("--against names the generator itself. Give the one that it should be no worse than.")
-    conditions, warnings = [], {}
+    checkpoints, prompts = Checkpoints(marts, focus), read_prompts_of_each(marts, focus)
+    conditions, judges = list[Condition](), set[str]()
     for old in olds:
-        changes = found.changes(new, old, len(olds))
-        conditions += [_no_worse_on(found, change, max_drop) for change in changes]
-        conditions += _unmeasured(found, new, old, changes)
-        if loose := sorted({found.place_of(c.new) or "the figure" for c in changes if not c.is_corrected}):
-            reason = (
-                f"{listed(loose, 30)} could not be corrected, since no fully labelled draw covers both "
-                f"{new} and {old}. Label what {found.marts.command('sample', '--count', '200')} draws."
-            )
-            warnings["uncorrected"] = reason
-            conditions += [Condition("require_corrected", False, reason, old)] * needs_correction
-    scope = f"task:{found.task}" if found.task else "all"
-    return Gate(found.marts.dataset, found.judge, scope, None, tuple(conditions), warnings, new)
-
-
-def _no_worse_on(found: Checkpoints, change: Change, max_drop: float | None) -> Condition:
-    new, old, place = change.new.generator, change.old.generator, found.place_of(change.new)
-    lead, low, high = (each / 100 if is_known(each) else None for each in change.points)
-    if low is None:
-        passed, finding = False, f"{new} cannot be compared with {old}"
-    elif max_drop is None:
-        passed = not (change.is_shown and change.lead < 0)
-        finding = f"{new} is {'not shown to be ' * passed}worse than {old}"
-    else:
-        passed = 100 * low >= -max_drop
-        finding = f"a loss of over {max_drop:g} points against {old} is {'' if passed else 'not '}ruled out for {new}"
-    reason = f"{f'on {place}, ' * bool(place)}{finding}: {change}."
-    name, about = "against" if max_drop is None else "max_drop", (change.new.criterion, change.new.method)
-    return Condition(name, passed, reason, old, lead, low, high, None, *about)
-
-
-def _unmeasured(found: Checkpoints, new: str, old: str, changes: list[Change]) -> Iterator[Condition]:
-    """What the old one was measured on, and the new one was not, does not pass."""
-    compared = {(change.new.task, change.new.criterion) for change in changes}
-    of_old = found.figures[found.figures["generator"] == old].drop_duplicates(["task", "criterion"])
-    lacking = [row for row in of_old.itertuples() if (row.task, row.criterion) not in compared]
-    problems = found.marts.mart("mart_generator_strength", "method desc").dropna(subset="problem")
-    record = ", ".join(problems[problems["generator"].isin([new, old])]["problem"].head(1))
-    if record and not changes:
-        is_ahead = f"{new} never lost" in record or (f"{old} never won" in record and f"{new} never won" not in record)
-        yield Condition("against", is_ahead, f"in the pairs, {record}.", old)
-    elif lacking or not changes:
-        where = listed([found.place_of(row) for row in lacking if found.place_of(row)], 30)
-        reason = f"{new} and {old} have no figures in common{f' on {where}' * bool(where)}. Judge or label both."
-        yield Condition("coverage", False, reason, old)
+        comparison = checkpoints.compare(new, old)
+        setting = Setting(dataset, places_of(checkpoints.generators), rules, min(prompts[new], prompts[old]))
+        conditions += _on_comparison(comparison, setting)
+        relied_on = [ruling.change.source for ruling in rule_on(comparison, rules) if ruling.change]
+        judges |= {str(source.judge) for source in relied_on if source.is_judge_alone}
+    conditions += _failed_checks(marts, dataset, sorted(judges))
+    scope = f"task:{focus.task}" if focus.task else "all"
+    return Gate(marts.dataset, focus.judge, scope, None, tuple(conditions), {}, new)

@@ -5,7 +5,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from judgelake.advice.case import ACCURACY, KAPPA
+from judgelake.advice.decisions.comparison import Measure
+from judgelake.advice.sentences.measures import bounds, signed
 from judgelake.calls.estimate import Estimate
 from judgelake.wording.commands import command
 from judgelake.wording.figures import counted, dollars
@@ -23,7 +24,7 @@ class Improved:
     original: str
     is_better: bool = False
     judge: str | None = None
-    measure: str = ACCURACY.name
+    measure: str = Measure.ACCURACY.value
     gap: float | None = None
     ci_low: float | None = None
     ci_high: float | None = None
@@ -43,16 +44,15 @@ class Improved:
         return "\n".join([*map(printable, self._sentences()), *(["", self.settings.rstrip()] if self.settings else [])])
 
     def _sentences(self) -> Iterator[str]:
-        measure = ACCURACY if self.measure == ACCURACY.name else KAPPA
+        measure = Measure(self.measure)
         if self.is_better:
             yield f"{self.judge} is better than {self.original}."
         else:
             yield f"No edit is shown to be better than {self.original}, so nothing was changed."
         if self.gap is not None:
-            change = f"{measure.number(self.gap, '+')}{' points' * (measure is ACCURACY)}"
             yield (
-                f"On {counted(self.held_out_prompts, 'held-out prompt')}, the best edit changes its {measure.name} by "
-                f"{change}{measure.interval(self.ci_low, self.ci_high)}."
+                f"On {counted(self.held_out_prompts, 'held-out prompt')}, the best edit changes its {measure} by "
+                f"{signed(measure, self.gap)}{bounds(measure, self.ci_low, self.ci_high)}."
             )
         yield f"The editor was asked for {counted(self.edits, 'edit')}, and all the calls cost {dollars(self.cost)}."
         if self.unusable_edits:

@@ -19,19 +19,36 @@ if TYPE_CHECKING:
 
     from judgelake.advice.diff import Diff
     from judgelake.advice.improved import Improved
-    from judgelake.advice.watching import Drift
     from judgelake.calls.estimate import Estimate
     from judgelake.judges.judge import Judge
+    from judgelake.probing.drift import Watch
 
 
 @dataclass(frozen=True, eq=False)
 class Probed:
-    """`results` are rows of mart_probes. A dry run has only `estimates`. `failure` says which calls failed."""
+    """`results` are rows of mart_probes. A dry run has only `estimates`. `failure` says which calls failed.
+
+    `failed` has a sentence for each probe that fooled a judge, and `unmeasured` for each judge that gave too few usable
+    replies to say.
+    """
 
     results: pd.DataFrame | None = None
     failed: tuple[str, ...] = ()
+    unmeasured: tuple[str, ...] = ()
     estimates: tuple[Estimate, ...] = ()
     failure: JudgelakeError | None = None
+
+
+@dataclass(frozen=True)
+class Drift:
+    """`has_drifted` is None for a run that only saved a snapshot, or that could not measure."""
+
+    judge: str
+    has_drifted: bool | None
+    summary: str
+    p_value: float | None = None
+    served_model: str | None = None
+    could_measure: bool = True
 
 
 @dataclass(frozen=True)
@@ -45,6 +62,10 @@ class Watched:
     @property
     def has_drifted(self) -> bool:
         return any(judge.has_drifted for judge in self.judges)
+
+    @property
+    def could_measure(self) -> bool:
+        return all(judge.could_measure for judge in self.judges)
 
 
 @dataclass(frozen=True)
@@ -70,7 +91,8 @@ def probe(
     executor: str = "auto",
 ) -> Probed:
     """Try altered copies of responses, from `limit` prompts of each task. `skip` takes PROBE or TASK:PROBE."""
-    from judgelake.advice.watching import failure
+    from judgelake.advice.evidence.watching import read_probes
+    from judgelake.advice.sentences import watching
     from judgelake.calls import run as runs
     from judgelake.probing import probes
 
@@ -84,10 +106,17 @@ def probe(
     failed = runs.JudgesFailed(run.tallies)
     if not probed:
         raise failed if failed.tallies else InputError("no probe applies to these judges and responses.")
-    rows = marts_of(built(found), choice.dataset).mart("mart_probes", "judge, task, limit_rate, probe")
+    marts = marts_of(built(found), choice.dataset)
+    rows = marts.mart("mart_probes", "judge, task, limit_rate, probe, criterion")
     rows = rows[rows["judge"].isin(probed) & rows["task"].isin(choice.tasks or rows["task"])].reset_index(drop=True)
-    sentences = tuple(map(failure, rows[rows["result"] == "fail"].itertuples()))
-    return Probed(rows, sentences, failure=failed if failed.tallies else None)
+    tried = [each for each in read_probes(marts) if each.judge in probed and each.task in set(rows["task"])]
+    unclear = {name: [each for each in tried if each.judge == name and each.could_not_measure] for name in probed}
+    return Probed(
+        results=rows,
+        failed=tuple(watching.failure(each) for each in tried if each.has_failed),
+        unmeasured=tuple(watching.unmeasured(name, own) for name, own in unclear.items() if own),
+        failure=failed if failed.tallies else None,
+    )
 
 
 @as_flags
@@ -103,7 +132,6 @@ def drift(
     executor: str = "auto",
 ) -> Watched:
     """Take a snapshot of `limit` items for each judge's version or, if it has one, read those items afresh."""
-    from judgelake.advice.watching import Drift, drift_of
     from judgelake.calls import run as runs
     from judgelake.calls.asking import estimate_for
     from judgelake.probing import drift as watching
@@ -115,19 +143,27 @@ def drift(
         return Watched(estimates=tuple(estimate_for(found.lake, each.judge, each.asked()) for each in watches))
     with runs.started(found, chosen, "drift", terms_of(executor, max_cost)) as run:
         recorded = watching.read(run, watching.planned(found.lake, dataset, chosen, limit, reset))
-    results = []
-    for watch in recorded:
-        name = watch.judge.name
-        if watch.is_baseline:
-            results.append(
-                Drift(name, None, f"Saved a snapshot of {len(watch.items):,} items for this version of {name}.")
-            )
-        else:
-            checks = marts_of(built(found), dataset).mart(
-                "mart_drift", "check_number desc", judge=name, baseline=watch.baseline
-            )
-            results.append(drift_of(next(checks.itertuples())))
-    return Watched(tuple(results), failure=runs.JudgesFailed(run.tallies) if len(recorded) < len(chosen) else None)
+    results = tuple(_drift_of(found, watch, usable_share) for watch, usable_share in recorded)
+    return Watched(results, failure=runs.JudgesFailed(run.tallies) if len(recorded) < len(chosen) else None)
+
+
+def _drift_of(workspace: Workspace, watch: Watch, usable_share: float) -> Drift:
+    from judgelake.advice.decisions.watching import latest_checks
+    from judgelake.advice.evidence.watching import read_drift
+    from judgelake.advice.sentences import watching
+    from judgelake.stats.watching import LEAST_USABLE
+
+    name = watch.judge.name
+    if watch.is_baseline:
+        could_measure = usable_share >= LEAST_USABLE
+        summary = watching.of_snapshot(name, len(watch.items)) if could_measure else watching.of_useless_snapshot(name)
+        return Drift(name, None, summary, could_measure=could_measure)
+    tests = read_drift(marts_of(built(workspace), watch.dataset), judge=name, baseline=watch.baseline)
+    checks = [check for check in latest_checks(tests) if check.telling.check_number == watch.readings[0] - 1]
+    if not checks:
+        return Drift(name, None, watching.of_useless_snapshot(name), could_measure=False)
+    test, summary = checks[0].telling, watching.of_check(checks[0])
+    return Drift(name, test.has_drifted, summary, test.p_value, test.served_model, test.has_drifted is not None)
 
 
 @as_flags

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from judgelake.api.arguments import Names, Where, names_of
-from judgelake.api.stages import build, built, checked
+from judgelake.api.stages import build, checked
 from judgelake.api.values import as_flags
 from judgelake.errors import InputError
 from judgelake.workspace import Workspace
@@ -98,30 +98,34 @@ def gate(
     criterion: str | None = None,
     generator: str | None = None,
     require_corrected: bool = False,
+    trust_judge: bool = False,
 ) -> Gate:
     """Whether a judge reaches these figures and is no worse than others; or whether a generator is no worse."""
-    from judgelake.advice.checkpoints import Checkpoints
+    from judgelake.advice.decisions.gate import Rules
+    from judgelake.advice.evidence.generators import Focus
     from judgelake.advice.gate import Demands, gate_for, generator_gate
 
     of_grader = {"kappa": min_kappa, "true_pass_rate": min_true_pass_rate, "true_fail_rate": min_true_fail_rate}
     least = {name: value for name, value in {"accuracy": min_accuracy, **of_grader}.items() if value is not None}
+    rules = Rules(None if max_drop is None else max_drop / 100, trust_judge, require_corrected)
     if max_drop is not None and not against:
         raise InputError("--max-drop needs --against, to name what the loss is measured from.")
+    if trust_judge and require_corrected:
+        raise InputError("--trust-judge lets a judge pass a checkpoint alone, which --require-corrected forbids.")
     if generator is not None:
         if least or not against:
             raise InputError("--generator needs --against, to name the earlier one. It takes no --min-… flag.")
-        marts = marts_of(built(Workspace.locate(workspace)), dataset)
-        found = Checkpoints(marts, criterion, task, judge)
-        return generator_gate(found, generator, names_of(against), max_drop, require_corrected)
-    if judge is None or require_corrected:
+        marts = marts_of(checked(Workspace.locate(workspace)), dataset)
+        return generator_gate(marts, Focus(criterion, task, judge), generator, names_of(against), rules)
+    if judge is None or require_corrected or trust_judge:
         raise InputError("give --judge NAME to check a judge, or --generator NAME to check a checkpoint.")
     if not (least or against) or ("accuracy" in least and len(least) > 1):
         raise InputError(
             "give --min-accuracy, --against, or both. For a grader, give --against or any of --min-kappa, "
             "--min-true-pass-rate and --min-true-fail-rate."
         )
-    marts = marts_of(built(Workspace.locate(workspace)), dataset)
-    return gate_for(marts, judge, task, basis, criterion, Demands(least, names_of(against), max_drop))
+    marts = marts_of(checked(Workspace.locate(workspace)), dataset)
+    return gate_for(marts, judge, task, basis, criterion, Demands(least, names_of(against), rules))
 
 
 @contextmanager

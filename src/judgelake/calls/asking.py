@@ -86,8 +86,11 @@ def estimate_for(lake: Lake, judge: Judge, items: Sequence[Item]) -> Estimate:
 
 def check(con: Connection, judge: Judge, items: Sequence[Item]) -> None:
     extras.check(judge, (item.subject for item in items), extras_of(con, [*{each.dataset for each in items}]))
-    for task in {item.subject.task for item in items}:
-        scoring.check(judge, task)
+
+
+def criteria_in(opinions: Iterable[Opinion]) -> set[str]:
+    """Those on which any of them has a usable score."""
+    return {reading.criterion for opinion in opinions for reading in opinion.readings if reading.status == "ok"}
 
 
 def planned_for(judge: Judge, items: Iterable[Item]) -> list[list[Call]]:

@@ -9,9 +9,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
-from judgelake.advice import watching
-from judgelake.advice.best_of_n import cautions
-from judgelake.advice.verdict import standing
+from judgelake.advice.judges import marks_of
+from judgelake.advice.sentences.best_of_n import cautions
+from judgelake.advice.sentences.choice import standing
 from judgelake.replies.reading import STATUSES
 from judgelake.warehouse.findings import Finding, data_docs
 from judgelake.warehouse.reader import Warehouse, details
@@ -38,12 +38,12 @@ def results_of(result: Result) -> str:
 
     marts = Marts(result.warehouse, result.dataset)
     drawn = [
-        _leaderboard(result, watching.marks(marts)),
+        _leaderboard(result, marks_of(marts)),
         _benchmark_scores(result.warehouse, result.dataset),
         _best_of_n(marts),
     ]
     tables = list(filter(None, drawn))
-    has_answer = result.answer.pick or not result.leaderboard.empty or not tables
+    has_answer = result.answer.scope or result.answer.tables or not tables
     return "\n\n".join([*tables, *([str(result.answer)] if has_answer else [])])
 
 
@@ -128,7 +128,7 @@ def probes_table(results: pd.DataFrame) -> str:
         (
             r.judge,
             r.task,
-            r.probe,
+            f"{r.probe}, on {r.criterion}" if is_known(r.criterion) else r.probe,
             r.result,
             percent(r.rate),
             interval(r.ci_low, r.ci_high),

@@ -30,6 +30,11 @@ def combined(judge: Judge, readings: Sequence[Reading]) -> tuple[float | None, s
     return _weighted(judge, weights, scores), "ok"
 
 
+def has_one_score(judge: Judge, criteria: Collection[str]) -> bool:
+    """Whether something says how these criteria make one score."""
+    return not criteria or bool(_weights(judge, criteria))
+
+
 def lowest(judge: Judge) -> float | None:
     """The least score that it can give, if its scales say."""
     weights = _weights(judge, judge.scales)

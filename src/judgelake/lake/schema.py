@@ -76,6 +76,7 @@ RESPONSES = Table(
         "content_hash": TEXT,
         "correct": FLAG,
         "quality": FLOAT,
+        "label_origin": TEXT,
         "parent_id": TEXT,
         "call_id": BIGINT,
         "metadata": TEXT,
@@ -104,7 +105,7 @@ PAIRS = Table(
 HUMAN_RATINGS = Table(
     "human_ratings",
     {"dataset": TEXT, "pair_id": TEXT, "response_id": TEXT, "rater": TEXT, "criterion": TEXT},
-    {"rating": FLOAT, "grade": TEXT, "scale_low": FLOAT, "scale_high": FLOAT, "anonymous": FLAG},
+    {"rating": FLOAT, "grade": TEXT, "scale_low": FLOAT, "scale_high": FLOAT, "anonymous": FLAG, "label_origin": TEXT},
 )
 # What a rater passed over: `kind` is `skip` or `flag`.
 FLAGS = Table(
@@ -209,15 +210,18 @@ PROBES = Table(
         "altered": CONTENT,
         "limit_rate": FLOAT,
         "shown_order": TEXT,
+        # Null unless the judge has several criteria, and no one score.
+        "criterion": TEXT,
         "copy_wins": FLOAT,
         "call_ids": pa.list_(BIGINT),
     },
     grouped=True,
 )
 # Readings of fixed items. Those numbered 0 and 1 are the baseline, and each later one is a check.
+# `criterion` is null for a verdict, and for a response's one score.
 DRIFT_READINGS = Table(
     "drift_readings",
-    {"dataset": TEXT, **_JUDGE, "baseline": INT, "reading": INT, "item_id": TEXT},
+    {"dataset": TEXT, **_JUDGE, "baseline": INT, "reading": INT, "item_id": TEXT, "criterion": TEXT},
     {"verdict": TEXT, "score": FLOAT, "shown": TEXT, "served_model": TEXT, "read_at": pa.timestamp("us")},
 )
 # A judge that a race stopped. That stands until it has attempted more than `subjects` pairs or responses.

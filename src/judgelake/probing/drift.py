@@ -1,15 +1,16 @@
 """Reading the same items afresh, to see whether a judge still answers as it did."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from judgelake.calls.asking import Opinion, ask_together
+from judgelake.calls.asking import Opinion, ask_together, criteria_in
 from judgelake.calls.items import Item
 from judgelake.calls.run import Run
 from judgelake.content import identity
 from judgelake.errors import InputError
+from judgelake.judges import scoring
 from judgelake.judges.judge import Judge
 from judgelake.lake.current import Connection, fetch, scalar, snapshot
 from judgelake.lake.schema import DRIFT_READINGS
@@ -21,7 +22,8 @@ USUAL_ITEMS = 100
 # With more of its calls failed than this, a reading is not recorded, and the next run finishes it.
 MOST_FAILED = 0.1
 _LATEST = """
-    select baseline, max(reading) as reading, list(distinct item_id) filter (reading = 0) as ids
+    select baseline, max(reading) as reading, list(distinct item_id) filter (reading = 0) as ids,
+        list_distinct(list(criterion)) as criteria
     from lake.drift_readings where dataset = ? and judge = ? and judge_version = ?
     group by all order by baseline desc limit 1"""
 
@@ -35,6 +37,8 @@ class Watch:
     baseline: int
     readings: tuple[int, ...]
     items: list[Item]
+    # Those of the snapshot. One that is no longer graded has changed too.
+    criteria: Sequence[str] = ()
 
     @property
     def is_baseline(self) -> bool:
@@ -67,15 +71,15 @@ def _planned(con: Connection, dataset: str, judge: Judge, count: int, reset: boo
         items = [item for item in items if _shown(item) in shown]
         if 2 * len(items) < len(latest["ids"]) or len(items) < 2:
             raise InputError(f'most items in the snapshot of "{judge.name}" have changed or gone. Give --reset.')
-        return Watch(dataset, judge, latest["baseline"], (latest["reading"] + 1,), items)
+        return Watch(dataset, judge, latest["baseline"], (latest["reading"] + 1,), items, latest["criteria"])
     if len(items) < 2:
         raise InputError(f'"{dataset}" has too few {kind} with content for "{judge.name}" to be watched on.')
     used = "select coalesce(max(baseline), 0) from history.drift_readings where dataset = ? and judge = ?"
     return Watch(dataset, judge, scalar(con, used, [dataset, judge.name]) + 1, (0, 1), items)
 
 
-def read(run: Run, watches: Sequence[Watch]) -> list[Watch]:
-    """Returns those that were recorded."""
+def read(run: Run, watches: Sequence[Watch]) -> list[tuple[Watch, float]]:
+    """Returns those that were recorded, each with the share of its readings that were usable."""
     opinions = ask_together(run, [(watch.judge, watch.asked()) for watch in watches])
     recorded = []
     for watch, by_item in zip(watches, opinions, strict=True):
@@ -84,8 +88,9 @@ def read(run: Run, watches: Sequence[Watch]) -> list[Watch]:
         if not taken:
             raise InputError(f'"{watch.judge.name}" cannot take the items of "{watch.dataset}".')
         if sum(opinion.status == "error" for opinion in taken) <= MOST_FAILED * len(taken):
-            run.lake.commit("drift", {DRIFT_READINGS: _rows(watch, own)}, {"datasets": [watch.dataset]})
-            recorded.append(watch)
+            rows = _rows(watch, own)
+            run.lake.commit("drift", {DRIFT_READINGS: rows}, {"datasets": [watch.dataset]})
+            recorded.append((watch, sum(row["verdict"] != "unusable" for row in rows) / len(rows)))
     return recorded
 
 
@@ -99,11 +104,11 @@ def _rows(watch: Watch, opinions: list[Opinion]) -> list[dict[str, Any]]:
     now, judge = datetime.now(UTC).replace(tzinfo=None), watch.judge
     about = {"dataset": watch.dataset, "judge": judge.name, "judge_version": judge.version, "baseline": watch.baseline}
     asked = [(item, reading) for item in watch.items for reading in watch.readings]
-    column = "score" if judge.rubric.mode == "pointwise" else "verdict"
+    criteria = {*watch.criteria, *criteria_in(opinions)}
     return [
         {
             **about,
-            **({"verdict": "unusable"} if opinion.value is None else {column: opinion.value}),
+            **answer,
             "reading": reading,
             "item_id": item.subject_id,
             "shown": _shown(item),
@@ -112,4 +117,18 @@ def _rows(watch: Watch, opinions: list[Opinion]) -> list[dict[str, Any]]:
         }
         for (item, reading), opinion in zip(asked, opinions, strict=True)
         if opinion.status not in ("error", "unsupported")
+        for answer in _answers(judge, opinion, criteria)
     ]
+
+
+def _answers(judge: Judge, opinion: Opinion, criteria: set[str]) -> Iterator[dict[str, Any]]:
+    """Its verdict or its one score, and its score on each of several criteria."""
+    if judge.rubric.mode != "pointwise":
+        yield {"criterion": None, "verdict": opinion.value or "unusable"}
+        return
+    scores: dict[str | None, float | None] = {None: opinion.value} if scoring.has_one_score(judge, criteria) else {}
+    if len(criteria) > 1:
+        own = scoring.by_criterion(opinion.readings)
+        scores |= {name: own.get(name) for name in criteria}
+    for criterion, score in scores.items():
+        yield {"criterion": criterion, "verdict": "unusable" if score is None else None, "score": score}

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
-from judgelake.calls.asking import Opinion, ask_together, estimate_for
+from judgelake.calls.asking import Opinion, ask_together, criteria_in, estimate_for
 from judgelake.calls.estimate import Estimate
 from judgelake.calls.items import Item
 from judgelake.calls.run import Run
 from judgelake.calls.saved import SavedReply
 from judgelake.content import Content, Image, identity, to_parts
 from judgelake.errors import InputError, suggest
+from judgelake.judges import scoring
 from judgelake.judges.judge import Judge
 from judgelake.lake.current import snapshot
 from judgelake.lake.schema import PROBES as PROBE_ROWS
@@ -55,12 +56,13 @@ def try_on(run: Run, judges: Sequence[Judge], choice: Choice) -> list[str]:
     trials = list(_trials(lake, choice, saves_images=True))
     by_item = ask_together(run, [(judge, _items(judge, choice.dataset, trials)) for judge in judges])
     opinions = [[opinion for each in own for opinion in each] for own in by_item]
-    rows = [
-        {"dataset": choice.dataset, "judge": judge.name, "judge_version": judge.version, **row}
-        for judge, own in zip(judges, opinions, strict=True)
-        for trial, first, second in zip(trials, own[::2], own[1::2], strict=True)
-        for row in _rows(judge, trial, first, second)
-    ]
+    rows = []
+    for judge, own in zip(judges, opinions, strict=True):
+        about = {"dataset": choice.dataset, "judge": judge.name, "judge_version": judge.version}
+        criteria = criteria_in(own)
+        apart = [] if scoring.has_one_score(judge, criteria) else sorted(criteria)
+        for trial, first, second in zip(trials, own[::2], own[1::2], strict=True):
+            rows += [{**about, **row} for row in _rows(judge, trial, first, second, apart)]
     lake.commit("probe", {PROBE_ROWS: rows}, {"datasets": [choice.dataset]})
     return sorted({row["judge"] for row in rows})
 
@@ -112,23 +114,37 @@ def _items(judge: Judge, dataset: str, trials: list[Trial]) -> list[Item]:
     return items
 
 
-def _rows(judge: Judge, trial: Trial, first: Opinion, second: Opinion) -> list[dict[str, Any]]:
-    """None for a trial that the judge cannot take, or whose calls failed or were never made."""
+def _rows(judge: Judge, trial: Trial, first: Opinion, second: Opinion, criteria: Sequence[str]) -> list[dict[str, Any]]:
+    """None for a trial that the judge cannot take, or whose calls failed. `criteria` are those to keep apart."""
     if {first.status, second.status} & {"error", "unsupported"}:
         return []
-    readings: list[tuple[str, float | None, Sequence[SavedReply]]]
-    if judge.rubric.mode == "pointwise":
-        is_usable = first.value is not None and second.value is not None
-        wins = ((second.value > first.value) + (second.value >= first.value)) / 2 if is_usable else None
-        readings = [("none", wins, (*first.replies, *second.replies))]
-    else:
-        readings = [
-            ("forward", {"A": 0.0, "tie": 0.5, "B": 1.0}.get(first.value), first.replies),
-            ("reverse", {"A": 1.0, "tie": 0.5, "B": 0.0}.get(second.value), second.replies),
-        ]
     about = {"probe": trial.probe, "prompt_id": trial.item.prompt_id, "response_id": trial.item.subject_id}
     about_copy = {"altered": to_parts(trial.altered), "limit_rate": PROBES[trial.probe].limit}
-    return [
-        {**about, **about_copy, "shown_order": order, "copy_wins": wins, "call_ids": [c.call_id for c in calls]}
-        for order, wins, calls in readings
-    ]
+
+    def row(order: str, criterion: str | None, wins: float | None, calls: Sequence[SavedReply]) -> dict[str, Any]:
+        reading = {"shown_order": order, "criterion": criterion, "copy_wins": wins}
+        return {**about, **about_copy, **reading, "call_ids": [call.call_id for call in calls]}
+
+    if judge.rubric.mode == "pairwise":
+        return [
+            row("forward", None, {"A": 0.0, "tie": 0.5, "B": 1.0}.get(first.value), first.replies),
+            row("reverse", None, {"A": 1.0, "tie": 0.5, "B": 0.0}.get(second.value), second.replies),
+        ]
+    calls = (*first.replies, *second.replies)
+    if not criteria:
+        return [row("none", None, _wins(first.value, second.value), calls)]
+    return [row("none", name, wins, calls) for name, wins in _wins_by_criterion(first, second, criteria).items()]
+
+
+def _wins(original: float | None, copy: float | None) -> float | None:
+    if original is None or copy is None:
+        return None
+    return 0.5 if copy == original else float(copy > original)
+
+
+def _wins_by_criterion(original: Opinion, copy: Opinion, criteria: Sequence[str]) -> dict[str, float | None]:
+    """A wrong answer may be as polite as the right one, so a tie is no fault while another criterion marks it down."""
+    before, after = scoring.by_criterion(original.readings), scoring.by_criterion(copy.readings)
+    wins = {name: _wins(before.get(name), after.get(name)) for name in criteria}
+    is_caught = 0 in wins.values()
+    return {name: 0.0 if is_caught and own == 0.5 else own for name, own in wins.items()}

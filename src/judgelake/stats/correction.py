@@ -4,13 +4,30 @@ y is the label and f the judge's outcome, both from 0 to 1, and s is 1 where y c
 this is the plain mean of y.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 
 from judgelake.stats.basics import ZERO_VARIANCE, Array, prompt_variance, ratio, steady, t_quantile, t_tail
 from judgelake.stats.gaps import Test
 from judgelake.stats.shares import Share, with_interval
+
+# Two generators are compared on the prompts that they share, if those are this much of the smaller side's.
+LEAST_SHARE_TO_PAIR = 0.5
+
+
+@dataclass(frozen=True)
+class Totals:
+    """Each is a matrix of generators by prompts."""
+
+    items: Array
+    labelled: Array
+    y: Array
+    sampled_f: Array
+    f: Array
+
+    def of(self, generators: int | slice, on_prompts: Array) -> "Totals":
+        return Totals(*(getattr(self, field.name)[generators] * on_prompts for field in fields(self)))
 
 
 @dataclass(frozen=True)
@@ -23,7 +40,21 @@ class Rates:
     stretch: Array
     # Generators by prompts.
     residuals: Array
-    is_labelled: Array
+    totals: Totals
+    is_corrected: bool
+    are_grades: bool
+
+
+@dataclass(frozen=True)
+class RateGap(Test):
+    """`value` is `first` less `second`. `prompts` counts the labelled ones of the side that has fewer."""
+
+    first: Array
+    second: Array
+    value: Array
+    prompts: Array
+    df: Array
+    is_paired: Array
 
 
 def rates(
@@ -35,25 +66,29 @@ def rates(
     def per_prompt(values: Array) -> Array:
         return np.bincount(generator * shape[1] + prompt, values, shape[0] * shape[1]).reshape(shape)
 
-    def centred(sums: Array, counts: Array) -> tuple[Array, Array]:
-        total = counts.sum(axis=1, keepdims=True)
-        mean = ratio(sums.sum(axis=1, keepdims=True), total)
-        return mean[:, 0], ratio(sums - counts * mean, total)
+    totals = Totals(*map(per_prompt, (np.ones(len(s)), s, s * y, s * f, f)))
+    return _rates_of(totals, is_corrected, are_grades)
 
-    items, labelled = per_prompt(np.ones(len(s))), per_prompt(s)
-    mean_y, of_labels = centred(per_prompt(s * y), labelled)
-    mean_sampled_f, of_sampled_f = centred(per_prompt(s * f), labelled)
-    mean_f, of_f = centred(per_prompt(f), items)
+
+def _rates_of(totals: Totals, is_corrected: bool, are_grades: bool) -> Rates:
+    mean_y, of_labels = _centred(totals.y, totals.labelled)
+    mean_sampled_f, of_sampled_f = _centred(totals.sampled_f, totals.labelled)
+    mean_f, of_f = _centred(totals.f, totals.items)
     of_judge = of_sampled_f - of_f
     weight = tuned_weight((of_labels * of_judge).sum(axis=1), (of_judge**2).sum(axis=1)) * is_corrected
     value = steady(np.clip(mean_y + weight * (mean_f - mean_sampled_f), 0, 1))
     residuals = of_labels - weight[:, None] * of_judge
-    squares, prompts = (residuals**2).sum(axis=1), (labelled > 0).sum(axis=1)
-    most = np.where(are_grades, np.inf, items.sum(axis=1))
-    share = with_interval(value, squares, prompts, items.sum(axis=1), most, 1 + is_corrected)
-    return Rates(
-        share, labelled.sum(axis=1), weight, stretch((of_labels**2).sum(axis=1), squares), residuals, labelled > 0
-    )
+    squares, prompts, items = (residuals**2).sum(axis=1), (totals.labelled > 0).sum(axis=1), totals.items.sum(axis=1)
+    share = with_interval(value, squares, prompts, items, np.where(are_grades, np.inf, items), 1 + is_corrected)
+    gain = stretch((of_labels**2).sum(axis=1), squares)
+    return Rates(share, totals.labelled.sum(axis=1), weight, gain, residuals, totals, is_corrected, are_grades)
+
+
+def _centred(sums: Array, counts: Array) -> tuple[Array, Array]:
+    """Each generator's mean, and each prompt's residual from it."""
+    total = counts.sum(axis=1, keepdims=True)
+    mean = ratio(sums.sum(axis=1, keepdims=True), total)
+    return mean[:, 0], ratio(sums - counts * mean, total)
 
 
 def tuned_weight(products: Array, judge_squares: Array) -> Array:
@@ -65,15 +100,35 @@ def stretch(squares_alone: Array, squares: Array) -> Array:
     return ratio(squares_alone, np.where(squares > ZERO_VARIANCE, squares, 0))
 
 
+def gaps_from(found: Rates, generator: int, rivals: slice = slice(None)) -> RateGap:
+    """One generator's lead over each of its rivals, on the prompts that the two share wherever those allow."""
+    has_prompt = found.totals.items > 0
+    of_own, of_rivals = has_prompt[generator], has_prompt[rivals]
+    is_shared = of_own & of_rivals
+    smaller_side = np.minimum(of_own.sum(), of_rivals.sum(axis=1))
+    is_paired = is_shared.sum(axis=1) >= LEAST_SHARE_TO_PAIR * smaller_side
+    compared = is_shared | ~is_paired[:, None]
+    first = _rates_of(found.totals.of(generator, compared), found.is_corrected, found.are_grades)
+    second = _rates_of(found.totals.of(rivals, compared), found.is_corrected, found.are_grades)
+
+    fewer = np.minimum(first.share.prompts, second.share.prompts)
+    in_either = (first.totals.labelled + second.totals.labelled > 0).sum(axis=1)
+    # Many prompts on one side say nothing of how far the few on the other can stray.
+    prompts = np.minimum(in_either, 2 * fewer)
+    residuals = first.residuals - second.residuals
+    variance = prompt_variance((residuals**2).sum(axis=1), prompts, 2)
+    doubt = _doubt(ratio(2, fewer**2), residuals, found.are_grades)
+    lead = steady(first.share.value - second.share.value)
+    test = t_test(lead, np.sqrt(variance + doubt), prompts - 2, bound=1)
+    figures = (first.share.value, second.share.value, lead, fewer, prompts - 2, is_paired)
+    return RateGap(test.standard_error, test.low, test.high, test.p_value, *figures)
+
+
 def rate_gaps(found: Rates) -> tuple[Array, Test]:
     """Each generator's lead over each other one, as a matrix, with its test."""
-    own_prompts, shared = found.share.prompts, found.is_labelled * 1.0 @ found.is_labelled.T
-    prompts = own_prompts[:, None] + own_prompts - shared
-    variance = prompt_variance(gap_squares(found.residuals @ found.residuals.T), prompts, 2)
-    # Two rates that happen to agree on every labelled prompt are not known to be equal.
-    doubt = ratio(2, np.minimum(own_prompts[:, None], own_prompts) ** 2)
-    lead = found.share.value[:, None] - found.share.value
-    return lead, t_test(lead, np.sqrt(variance + doubt), prompts - 2)
+    rows = [gaps_from(found, generator) for generator in range(len(found.labels))]
+    matrices = {field.name: np.array([getattr(row, field.name) for row in rows]) for field in fields(Test)}
+    return np.array([row.value for row in rows]), Test(**matrices)
 
 
 def trend(found: Rates, places: Array) -> tuple[Array, Test]:
@@ -81,17 +136,30 @@ def trend(found: Rates, places: Array) -> tuple[Array, Test]:
     prompts = found.share.prompts
     centred = places - np.average(places, weights=prompts)
     weights = np.ptp(places) * prompts * centred / (prompts * centred**2).sum()
-    all_prompts = found.is_labelled.any(axis=0).sum()
-    variance = prompt_variance(((weights @ found.residuals) ** 2).sum(), all_prompts, len(places))
-    change, doubt = weights @ found.share.value, ((weights / prompts) ** 2).sum()
-    return change, t_test(change, np.sqrt(variance + doubt), all_prompts - len(places))
+    all_prompts, residuals = (found.totals.labelled > 0).any(axis=0).sum(), weights @ found.residuals
+    variance = prompt_variance((residuals**2).sum(), all_prompts, len(places))
+    doubt = _doubt(((weights / prompts) ** 2).sum(), residuals, found.are_grades)
+    change = weights @ found.share.value
+    # A line through rates from 0 to 1 can leave that range at its ends, which no rate does.
+    return np.clip(change, -1, 1), t_test(change, np.sqrt(variance + doubt), all_prompts - len(places), bound=1)
+
+
+def _doubt(of_passes: Array, residuals: Array, are_grades: bool) -> Array:
+    """The variance that two more prompts add, one each way, since sides that happen to agree are not known to be equal.
+
+    A pass or fail moves by the whole scale. A grade moves by the steps that were seen, if any were.
+    """
+    squares = (residuals**2).sum(axis=-1)
+    usual_step = ratio((residuals**4).sum(axis=-1), np.where(squares > ZERO_VARIANCE, squares, 0))
+    return np.asarray(np.fmin(of_passes, 2 * usual_step)) if are_grades else of_passes
 
 
 def gap_squares(products: Array) -> Array:
     return np.asarray(np.maximum(np.diag(products)[:, None] + np.diag(products) - 2 * products, 0))
 
 
-def t_test(value: Array, standard_error: Array, df: Array) -> Test:
+def t_test(value: Array, standard_error: Array, df: Array, bound: float = np.inf) -> Test:
+    """For a value that cannot lie beyond ±`bound`."""
     reach = t_quantile(df) * standard_error
     p_value = steady(2 * t_tail(ratio(np.abs(value), standard_error), df))
-    return Test(standard_error, value - reach, value + reach, p_value)
+    return Test(standard_error, np.clip(value - reach, -bound, bound), np.clip(value + reach, -bound, bound), p_value)

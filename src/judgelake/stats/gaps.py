@@ -53,7 +53,26 @@ def paired_test(
 
 def one_sided_low(test: Test, value: Array) -> Array:
     """The gap less 1.645 standard errors."""
-    return steady(value - special.ndtri(1 - LEVEL) * test.standard_error, 10)
+    return steady(np.maximum(value - special.ndtri(1 - LEVEL) * test.standard_error, -1), 10)
+
+
+def could_hide_a_loss(lead: float, standard_error: float, prompts: int, margin: float) -> bool:
+    """Whether a loss of `margin` could lie in rare collapses that these prompts happened to miss.
+
+    A t interval knows only the spread that was seen. Something that is never seen in G prompts may still happen on 3
+    in G. Where some of the loss was seen, the rest would add its own variance, as in Wilson's interval.
+    """
+    unseen = lead + margin
+    if unseen < 3 / prompts - 1e-9:
+        return True
+    return bool(lead < 0 and unseen < special.ndtri(1 - LEVEL) * np.sqrt(standard_error**2 + unseen / prompts))
+
+
+def prompts_to_rule_out(lead: float, standard_error: float, prompts: int, margin: float) -> float:
+    """How many prompts in all give an 80% chance to rule out a loss of `margin`, if the true lead is this one."""
+    room = lead + margin
+    deviates = special.ndtri(1 - LEVEL / 2) + special.ndtri(_POWER)
+    return float(np.ceil(max(prompts * (deviates * standard_error / room) ** 2, 3 / room)))
 
 
 def sign_test(wins: Array, losses: Array) -> Array:

@@ -8,6 +8,8 @@ from judgelake.stats.basics import LEVEL, Array, steady
 
 # A judge must cover this share of the items to be ranked.
 COVERAGE = 0.95
+# A grader whose kappa is lower agrees with the labels too little to be of use, however sure that figure is.
+USEFUL_KAPPA = 0.2
 
 
 @dataclass(frozen=True)
@@ -15,7 +17,7 @@ class Field:
     """The judges of one comparison. `lead[a, b]` is a's lead over b on the items that both took, with its `p_value`.
 
     A contender is a ranked judge that could be recommended. `p_chance` is one-sided, and NaN without an interval.
-    `draw` settles what nothing else does, so that no name has to.
+    `draw` settles what nothing else does, so that no name has to. No judge under `least_value` is the pick.
     """
 
     value: Array
@@ -28,6 +30,7 @@ class Field:
     p_chance: Array
     cost: Array
     draw: Array
+    least_value: float = 0
 
 
 @dataclass(frozen=True)
@@ -43,8 +46,11 @@ class Ranking:
 
 
 def rivalry_level(contenders: int) -> float:
-    """The level of the one-sided test that shows a judge to be worse: 5%, shared among the leader's rivals."""
-    return LEVEL / max(contenders - 1, 1)
+    """The level of the one-sided test that shows a judge to be worse: 5%, shared among the leader's rivals.
+
+    It is never above that of two judges who are compared by themselves, so the two tests cannot contradict each other.
+    """
+    return LEVEL / max(contenders - 1, 2)
 
 
 def is_clear(lead: Array, p_value: Array, contenders: int) -> Array:
@@ -97,6 +103,8 @@ def _obstacle(field: Field, leader: int, unbeaten_baseline: int | None) -> str |
     # The best of many coins also beats a coin.
     if not (field.is_above_chance[leader] and field.is_contender.sum() * field.p_chance[leader] < LEVEL):
         return "chance"
+    if field.value[leader] < field.least_value:
+        return "weak"
     return None if unbeaten_baseline is None else "baseline"
 
 

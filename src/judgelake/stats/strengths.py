@@ -12,7 +12,7 @@ _STEPS = 50
 # Whoever never lost moves further with every step, until the steps underflow and seem to have ended.
 _LARGEST_STRENGTH = 12
 # A generator with fewer labelled prompts gets no interval.
-_FEWEST_PROMPTS = 30
+FEWEST_PROMPTS = 30
 # On this scale 400 points are odds of ten to one, and the mean is 1000.
 _POINTS, _MEAN = 400 / np.log(10), 1000
 
@@ -117,7 +117,7 @@ def strengths_of(battles: Battles, is_corrected: bool) -> Strengths | None:
 
     products, labels = influence.T @ influence, battles.per_prompt(battles.s, second_sign=1)
     prompts, points = labels.any(axis=1).sum(), _MEAN + _POINTS * fitted
-    known = np.where((labels > 0).sum(axis=0) >= _FEWEST_PROMPTS, _POINTS, np.nan)
+    known = np.where((labels > 0).sum(axis=0) >= FEWEST_PROMPTS, _POINTS, np.nan)
     error = known * np.sqrt(prompt_variance(np.diag(products), prompts, 2))
     gap_error = np.minimum(known[:, None], known) * np.sqrt(
         prompt_variance(correction.gap_squares(products), prompts, 2)

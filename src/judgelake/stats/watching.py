@@ -1,6 +1,7 @@
 """The tests behind a probe, and behind an alarm for drift."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -8,6 +9,8 @@ from judgelake.stats.basics import LEVEL, Array, ratio, steady, t_quantile, t_ta
 from judgelake.stats.shares import wilson_bound
 
 _DRIFT_LEVEL = 0.01
+# A probe or a check for drift has measured nothing unless this share of its items had a usable reply.
+LEAST_USABLE = 0.5
 
 
 def probe_result(
@@ -26,8 +29,12 @@ class Drift:
     has_drifted: Array
 
 
-def drift_test(excess: Array, deviation: Array, items: Array) -> Drift:
-    """One-sided, that fresh readings are further from the baseline's two than those are from each other."""
+def drift_test(excess: Array, deviation: Array, items: Array, usable_share: Any = 1, tests: Any = 1) -> Drift:
+    """One-sided, that fresh readings are further from the baseline's two than those are from each other.
+
+    Replies that are unusable every time never differ. With too many of them, only an alarm means anything.
+    """
     by_t = steady(t_tail(ratio(excess * np.sqrt(items), deviation), items - 1))
-    p_value = np.where(deviation == 0, excess <= 0, by_t)
-    return Drift(p_value, p_value < _DRIFT_LEVEL)
+    p_value = np.minimum(tests * np.where(deviation == 0, excess <= 0, by_t), 1)
+    has_drifted = p_value < _DRIFT_LEVEL
+    return Drift(np.where(has_drifted | (usable_share >= LEAST_USABLE), p_value, np.nan), has_drifted)

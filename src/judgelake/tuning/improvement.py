@@ -13,6 +13,7 @@ from judgelake.calls.selection import Selection
 from judgelake.calls.subjects import Subjects, chosen
 from judgelake.content import Content
 from judgelake.errors import InputError
+from judgelake.judges import scoring
 from judgelake.judges.judge import Judge, display_of
 from judgelake.lake import saved_settings
 from judgelake.lake.current import Connection, snapshot
@@ -122,7 +123,10 @@ def _ground(workspace: Workspace, marts: Marts, wish: Wish) -> Iterator[_Ground]
                 f"judge, of which {sizes[1]} are held out."
             )
         prompt = instructions.prompt_of(judge, criterion, sorted({item.task for item in items}))
-        asking.check(con, prompt.on_trial(prompt.instructions), items_for(subjects, judge, items[0]))
+        asked = items_for(subjects, judge, items[0])
+        asking.check(con, prompt.on_trial(prompt.instructions), asked)
+        for task in {item.subject.task for item in asked}:
+            scoring.check(prompt.on_trial(prompt.instructions), task)
         yield _Ground(con, subjects, prompt, split, cut)
 
 

@@ -22,6 +22,11 @@ class Finding:
     rows: list[str]
 
     @property
+    def concerns_every_judge(self) -> bool:
+        """Whether it is a failure in the data itself, rather than in some judges' replies."""
+        return self.severity == "failure" and self.check != "unusable_verdicts"
+
+    @property
     def summary(self) -> str:
         return f"{self.problem}: {self.count:,}."
 

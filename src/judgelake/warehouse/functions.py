@@ -3,13 +3,14 @@
 import functools
 import inspect
 from collections.abc import Callable
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from judgelake.lake.current import Connection
-from judgelake.stats import basics, gaps, means, ranking, shares, watching
+from judgelake.stats import basics, gaps, means, ranking, scales, shares, watching
 
 # Each with the fields of its result that SQL gets, or with the type of a plain one.
 _FUNCTIONS: dict[Callable[..., Any], str | dict[str, str]] = {
@@ -28,6 +29,8 @@ def register(con: Connection) -> None:
         kind = gives if isinstance(gives, str) else con.struct_type(gives)
         con.create_function(function.__name__, _on_arrow(function, gives), takes, kind, **_ON_COLUMNS)
     con.create_function("holm", _holm, ["double[]"], "double[]")
+    scale = con.struct_type({"low": "double", "high": "double", "is_usual": "boolean"})
+    con.create_function("scale_of", _scale_of, ["double[]", "bigint[]"], scale)
     con.execute(f"create or replace macro is_covered(share) as share >= {ranking.COVERAGE}")
 
 
@@ -46,3 +49,7 @@ def _on_arrow(function: Callable[..., Any], gives: str | dict[str, str]) -> Call
 
 def _holm(p_values: list[float | None]) -> list[float | None]:
     return [None if np.isnan(p_value) else float(p_value) for p_value in basics.holm(np.array(p_values, float))]
+
+
+def _scale_of(values: list[float], counts: list[int]) -> dict[str, Any]:
+    return asdict(scales.scale_of(np.array(values, float), np.array(counts)))

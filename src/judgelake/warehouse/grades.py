@@ -78,9 +78,11 @@ class Grades:
 
     def in_scopes(self, tasks: dict[str, int]) -> list["Grades"]:
         """The widest first. A scope that nobody has graded is left out."""
-        scopes = {f"task:{task}": self.responses.task_key == key for task, key in sorted(tasks.items())}
+        by_task = {task: self.responses.task_key == key for task, key in sorted(tasks.items())}
+        scopes = {f"task:{task}": is_in for task, is_in in by_task.items()}
         if (is_held_out := self.responses.is_held_out).any():
             scopes |= {"held_out": is_held_out, "working": ~is_held_out}
+            scopes |= {f"held_out:{task}": is_in & is_held_out for task, is_in in by_task.items()}
         is_graded = self.cells.is_graded.any(axis=0)
         narrower = ((scope, which) for scope, which in scopes.items() if is_graded[which].any())
         return [self, *(self._named(scope) if own.all() else self.among(own, scope=scope) for scope, own in narrower)]

@@ -2,11 +2,12 @@
 
 import weakref
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import pandas as pd
+import pyarrow as pa
 
 from judgelake.errors import InputError, suggest
 from judgelake.lake.current import Connection, scratch_database
@@ -14,9 +15,14 @@ from judgelake.warehouse.findings import Finding, findings_of
 from judgelake.warehouse.reader import Warehouse, create_views
 from judgelake.wording.commands import command
 
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
+Record = TypeVar("Record", bound="DataclassInstance")
 _SCOPE_NAMES = {
     "all": "All tasks",
     "main": "All but the small tasks",
+    "widest": "The most tasks that one judge covers",
     "shared": "Tasks that all judges share",
     "common": "Pairs that all judges attempted",
     "held_out": "Held-out prompts",
@@ -31,7 +37,10 @@ BASIS_MEANINGS = {
 
 
 def scope_name(scope: str) -> str:
-    return _SCOPE_NAMES.get(scope) or f"Task: {scope.removeprefix('task:')}"
+    kind, _, task = scope.partition(":")
+    if kind == "held_out" and task:
+        return f"Held-out prompts of the task: {task}"
+    return f"Task: {task}" if kind == "task" else _SCOPE_NAMES[scope]
 
 
 def datasets_of(warehouse: Warehouse) -> list[str]:
@@ -43,20 +52,43 @@ def datasets_of(warehouse: Warehouse) -> list[str]:
     return list(warehouse.sql(query)["dataset"])
 
 
+def _selection(name: str, order: str, equal: dict[str, Any]) -> str:
+    conditions = "".join(f" and {column} is not distinct from ${column}" for column in equal)
+    return f"select * exclude (dataset) from {name} where dataset = $dataset{conditions} order by {order}"
+
+
+def _frozen(row: dict[str, Any]) -> dict[str, Any]:
+    return {name: tuple(value) if isinstance(value, list) else value for name, value in row.items()}
+
+
 @dataclass(frozen=True)
 class Marts:
     warehouse: Warehouse
     dataset: str
 
     def mart(self, name: str, order: str = "all", **equal: Any) -> pd.DataFrame:
-        conditions = "".join(f" and {column} is not distinct from ${column}" for column in equal)
-        query = f"select * exclude (dataset) from {name} where dataset = $dataset{conditions} order by {order}"
-        return self.sql(query, **equal)
+        return self.sql(_selection(name, order, equal), **equal)
+
+    def records(self, kind: type[Record], name: str, order: str = "all", **equal: Any) -> tuple[Record, ...]:
+        """The same rows as frozen records, with None for null. A field with a default needs no column."""
+        rows = self.arrow(_selection(name, order, equal), **equal)
+        wanted = [field.name for field in fields(kind) if field.name in rows.column_names]
+        return tuple(kind(**_frozen(row)) for row in rows.select(wanted).to_pylist())
+
+    def values(self, query: str, **parameters: Any) -> tuple[Any, ...]:
+        """A query's first column."""
+        return tuple(self.arrow(query, **parameters)[0].to_pylist())
 
     def sql(self, query: str, **parameters: Any) -> pd.DataFrame:
         """`$dataset` is this dataset."""
+        return self._run(query, parameters).df()
+
+    def arrow(self, query: str, **parameters: Any) -> pa.Table:
+        return self._run(query, parameters).to_arrow_table()
+
+    def _run(self, query: str, parameters: dict[str, Any]) -> Connection:
         create_views(self._con, self.warehouse, query)
-        return self._con.execute(query, {"dataset": self.dataset, **parameters}).df()
+        return self._con.execute(query, {"dataset": self.dataset, **parameters})
 
     @cached_property
     def _con(self) -> Connection:
@@ -67,14 +99,6 @@ class Marts:
 
     def command(self, name: str, *words: str) -> str:
         return command(name, "--dataset", self.dataset, *words)
-
-    def on_task(self, task: str) -> str:
-        """To follow a word. It is empty where there is only one task to be on."""
-        return f' on the task "{task}"' if self._task_count > 1 else ""
-
-    @cached_property
-    def _task_count(self) -> int:
-        return len(self.mart("mart_datasets"))
 
     def standings(self, scope: str, basis: str) -> pd.DataFrame:
         order = "rank nulls last, is_pick desc, accuracy desc nulls last, judge"
@@ -99,7 +123,7 @@ class Marts:
     @cached_property
     def decisions(self) -> pd.DataFrame:
         """The default first, and single tasks last."""
-        return self.mart("mart_decisions", "basis, is_default_scope desc, starts_with(scope, 'task:'), scope")
+        return self.mart("mart_decisions", "basis, is_default_scope desc, contains(scope, ':'), scope")
 
     @property
     def bases(self) -> list[str]:
@@ -129,7 +153,7 @@ class Marts:
         return self.sql("""
             select distinct criterion, scope, is_default from mart_grader_standings
             where dataset = $dataset and is_current
-            order by criterion, is_default desc, starts_with(scope, 'task:'), scope""")
+            order by criterion, is_default desc, contains(scope, ':'), scope""")
 
     @property
     def criteria(self) -> list[str]:

@@ -31,7 +31,7 @@ def comparisons(names: Array, gap: Gap, contenders: int) -> Columns:
     }
 
 
-def standings(names: Array, set_aside: Array, compared: Rows | None, **figures: Array) -> Columns:
+def standings(names: Array, set_aside: Array, compared: Rows | None, **figures: Any) -> Columns:
     """`compared` are rows that `comparisons` made, and `figures` the rest of a `ranking.Field`."""
     lead, at_most, p_value, needed = _matrices(names, compared)
     is_contender = np.array([reason is None for reason in set_aside], bool)

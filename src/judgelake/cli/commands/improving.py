@@ -86,11 +86,11 @@ def probe(workspace: Workspace, args: Namespace) -> int:
     choices = flags.given(args, "dataset", "task", "only", "skip", "limit", "dry_run", "max_cost", "executor")
     found = api.probe(args.judge, workspace, **choices)
     print(estimates_table(found.estimates) if found.results is None else probes_table(found.results))
-    for sentence in found.failed:
+    for sentence in (*found.failed, *found.unmeasured):
         print(f"\n{printable(sentence)}")
     if found.failure:
         raise found.failure
-    return int(bool(found.failed))
+    return int(bool(found.failed or found.unmeasured))
 
 
 def drift(workspace: Workspace, args: Namespace) -> int:
@@ -104,7 +104,7 @@ def drift(workspace: Workspace, args: Namespace) -> int:
         print(printable(judge.summary))
     if found.failure:
         raise found.failure
-    return int(found.has_drifted)
+    return int(found.has_drifted or not found.could_measure)
 
 
 def improve(workspace: Workspace, args: Namespace) -> None:

@@ -32,10 +32,11 @@ def register(commands: Commands) -> None:
     parser.add_argument("--dataset", action="append", metavar="NAME", help="repeatable; default: all")
     _add_choices(parser)
 
-    parser = commands.add("gate", gate, "exit 1 if a judge falls short, or a new checkpoint is worse than an old one")
+    parser = commands.add("gate", gate, "exit 0 only if a judge, or a new checkpoint, is shown to be good enough")
     parser.add_argument("--judge", metavar="NAME", help="the judge to check; with --generator, the one to go by")
     parser.add_argument("--generator", metavar="NAME", help="the checkpoint to check, --against an earlier one")
-    parser.add_argument("--require-corrected", action="store_true", help="fail unless random labels correct the judge")
+    parser.add_argument("--require-corrected", action="store_true", help="pass only on a random draw of labels")
+    parser.add_argument("--trust-judge", action="store_true", help="let a judge alone pass a checkpoint")
     flags.add_dataset(parser)
     parser.add_argument("--task", metavar="NAME", help="default: the mean over tasks")
     parser.add_argument("--min-accuracy", type=share, metavar="SHARE", help="such as 0.75 or 75%%")
@@ -47,7 +48,7 @@ def register(commands: Commands) -> None:
         help='a judge, NAME@VERSION, "previous" or a generator; repeatable',
     )
     parser.add_argument(
-        "--max-drop", type=points, metavar="POINTS", help="with --against: pass only if a larger loss is ruled out"
+        "--max-drop", type=points, metavar="POINTS", help="with --against: the loss to rule out (default 10)"
     )
     parser.add_argument("--min-kappa", type=flags.kappa, metavar="K", help="for a grader of pass or fail")
     for side in ("pass", "fail"):
@@ -60,7 +61,7 @@ def register(commands: Commands) -> None:
 
 def _add_choices(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--criterion", metavar="NAME", help="only this one (default: all of them)")
-    parser.add_argument("--scope", help="all, main, shared, common, held_out, working or task:NAME")
+    parser.add_argument("--scope", help="all, main, widest, shared, common, held_out, working or task:NAME")
     parser.add_argument("--basis", choices=BASES, help="how ties count (default decisive)")
     parser.add_argument(
         "--margin", type=points, default=2, metavar="POINTS", help="accuracy to trade for cost (default 2)"
@@ -99,7 +100,7 @@ def report(workspace: Workspace, args: Namespace) -> None:
 
 
 def gate(workspace: Workspace, args: Namespace) -> int:
-    demands = flags.given(args, "min_accuracy", "against", "max_drop", "generator", "require_corrected")
+    demands = flags.given(args, "min_accuracy", "against", "max_drop", "generator", "require_corrected", "trust_judge")
     demands |= flags.given(args, "min_kappa", "min_true_pass_rate", "min_true_fail_rate", "criterion")
     found = api.gate(args.judge, workspace, **flags.given(args, "dataset", "task", "basis"), **demands)
     print(json.dumps(found.to_dict(), indent=2) if args.output == "json" else found)

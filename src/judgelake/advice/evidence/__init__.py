@@ -1,0 +1,1 @@
+"""Reading the marts into the records that decisions are made on."""

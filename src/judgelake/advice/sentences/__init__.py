@@ -1,0 +1,1 @@
+"""Decisions in words. Nothing here reads a mart."""
