@@ -52,7 +52,7 @@ def test_the_newest_checkpoint_meets_the_best_earlier_one_on_every_criterion(ran
 @pytest.mark.parametrize("seed", range(2))
 def test_no_decision_depends_on_a_name(ranked, seed):
     def decisions(dataset, named):
-        back = {named(name): name for name in rubrics.NAMES}
+        back = {named(name): name for name in rubrics.NAMES} | {dataset: "rubric"}
         answer = api.answer(ranked.root, dataset)
         gates = [
             api.gate(named("rubric"), ranked.root, dataset, min_kappa=0.4),

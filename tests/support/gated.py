@@ -1,5 +1,6 @@
 """One lake of checkpoints and judges that a careless gate would pass."""
 
+import json
 import random
 import re
 
@@ -107,7 +108,7 @@ def _answer(project, seen):
         return f"Verdict: {'pass' if passes != project.has_changed else 'fail'}"
     if seen.body["model"] == "mute":
         return "Hard to say."
-    right, number = prefers_good(seen), int(re.search(r"question (\d+)", seen.text)[1])
+    right, number = json.loads(prefers_good(seen))["better_response"], int(re.search(r"question (\d+)", seen.text)[1])
     is_wrong = (
         number in project.held_out and number % 2 if "overfit" in seen.text else project.has_changed and number % 3 == 0
     )

@@ -16,9 +16,11 @@ models:
       - {name: judge_a, data_type: varchar, description: "The first judge, by name."}
       - {name: judge_b, data_type: varchar, description: "The second."}
       - {name: responses, data_type: bigint, description: "The responses that count for both."}
+      - {name: prompts, data_type: bigint, description: "The prompts that those responses belong to."}
       - {name: kappa_a, data_type: double, description: "The first judge's kappa on them."}
       - {name: kappa_b, data_type: double, description: "The second's."}
       - {name: difference, data_type: double, description: "The first minus the second."}
+      - {name: standard_error, data_type: double, description: "Of the difference, clustered by prompt."}
       - {name: ci_low, data_type: double, description: "The low end of the 95% interval."}
       - {name: ci_high, data_type: double, description: "The high end of the 95% interval."}
       - {name: p_value, data_type: double, description: "Two-sided, before any correction."}
