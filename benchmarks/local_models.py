@@ -13,12 +13,12 @@ import torch
 
 from judgelake import Content, Image, Text
 from judgelake.judges.judge import Judge
-from judgelake.judges.protocol import Request
+from judgelake.judges.protocol import JudgeInput
 from judgelake.judges.template import Subject, render
 from judgelake.settings import Settings
 
 
-def plain_siglip(judge, request: Request) -> dict:
+def plain_siglip(judge, request: JudgeInput) -> dict:
     images = [request.responses[0].images[0].open()]
     inputs = judge._processor(
         text=[request.prompt.text], images=images, padding="max_length", truncation=True, return_tensors="pt"
@@ -26,7 +26,7 @@ def plain_siglip(judge, request: Request) -> dict:
     return {"scores": {"overall": judge._model(**inputs).logits_per_image.item()}}
 
 
-def plain_smolvlm(judge, request: Request) -> dict:
+def plain_smolvlm(judge, request: JudgeInput) -> dict:
     chances = judge._model(**judge._inputs(request), logits_to_keep=1).logits[0, -1].softmax(-1)
     a, b = (chances[judge._token_ids([letter])].sum() for letter in "AB")
     return {"better_response": "A" if a > b else "B"}
@@ -52,11 +52,12 @@ def main() -> None:
             Content([Image(row[c], data=(args.pairs.parent / row[c]).read_bytes())]) for c in ("image_a", "image_b")
         )
         if args.judge == "siglip":
-            requests += [Request("pointwise", prompt, (side,)) for side in sides]
+            requests += [JudgeInput("pointwise", prompt, (side,)) for side in sides]
         else:
             text = configured.question("overall", "t2i").text
             requests += [
-                Request("pairwise", render(text, Subject("t2i", prompt, shown), {})) for shown in (sides, sides[::-1])
+                JudgeInput("pairwise", render(text, Subject("t2i", prompt, shown), {}))
+                for shown in (sides, sides[::-1])
             ]
     judge, size = configured.config.load(), configured.config.batch_size
     plain = plain_siglip if args.judge == "siglip" else plain_smolvlm

@@ -10,7 +10,7 @@ import orjson
 from judgelake.content import Content, Text
 from judgelake.errors import InputError
 from judgelake.ingest.batch import Batch, metadata_text
-from judgelake.ingest.formats import candidates, pairs, prompted
+from judgelake.ingest.formats import pairs, prompted
 from judgelake.ingest.formats.prompted import Side
 from judgelake.ingest.options import Options
 from judgelake.ingest.reading.columns import Columns, resolve, squeezed
@@ -21,11 +21,12 @@ from judgelake.ingest.reading.row import Row
 from judgelake.ingest.reading.source import Source
 from judgelake.system import scratch
 
-# A trainer's completion is text, so a picture beside it is the prompt's.
 _PICTURES = {"loose_image": ("image", "images")}
+_SINGLE = {**prompted.COLUMNS, **_PICTURES, "response": (), "response_image": (), "video": ()}
+_SIDE = ("response", "response_image", "video")
 _LAYOUTS: dict[str, tuple[Columns, list[Side]]] = {
-    "responses": (candidates.CANDIDATES.columns, [candidates.SIDE]),
-    "completions": ({**prompted.COLUMNS, **_PICTURES, "response": ()}, [candidates.SIDE]),
+    "responses": (_SINGLE, [_SIDE]),
+    "completions": ({name: others for name, others in _SINGLE.items() if name != "video"}, [_SIDE]),
     "pairs": (pairs.BY_SIDE.columns, pairs.SIDES),
 }
 _OF_THE_PROMPT = {*prompted.SURROUNDINGS, "prompt", "prompt_image", "prompt_video", *_PICTURES, "task"}
@@ -51,8 +52,11 @@ class _Unwritten(Batch):
         self.rows.append(row)
 
 
-def read(layout: str, columns: Mapping[str, Any], extras: Collection[str], may_open_files: bool) -> list[Read]:
-    """Of the columns that a judge could be shown, `reference` and `metadata` are read only if they are in `extras`."""
+def read(layout: str, columns: Mapping[str, Any], extras: Collection[str], image_root: Path | None) -> list[Read]:
+    """Of the columns that a judge could be shown, `reference` and `metadata` are read only if they are in `extras`.
+
+    Files are opened only under `image_root`, and not at all without one.
+    """
     known, sides = _LAYOUTS[layout]
     wanted = _OF_THE_PROMPT.union(*sides, *(_columns_for(extra) for extra in extras))
     given = {name: values for name, values in columns.items() if values is not None}
@@ -62,13 +66,23 @@ def read(layout: str, columns: Mapping[str, Any], extras: Collection[str], may_o
         raise InputError(f"{str(problem).partition('. Choose')[0]}. Give only one.") from None
     names |= {extra: name for extra in extras for name in given if _is_column_of(extra, name)}
     lists = _of_one_length({ours: (name, given[name]) for ours, name in names.items()}, layout)
+    rows = [dict(zip(lists, values, strict=True)) for values in zip(*lists.values(), strict=True)]
+    if layout != "pairs":
+        _place_loose_images(rows)
     with scratch.folder() as folder:
-        here = Path.cwd() if may_open_files else folder / "nowhere"
-        options = Options(image_root=Path(here.anchor) if may_open_files else None)
-        batch = _Unwritten(options, folder, Source(here / "rows", "rows", [], lambda: iter(())))
-        rows = (dict(zip(lists, values, strict=True)) for values in zip(*lists.values(), strict=True))
+        source = Source((image_root or folder / "nowhere") / "rows", "rows", [], lambda: iter(()))
+        batch = _Unwritten(Options(), folder, source)
+        batch.media.encode_ahead(value for row in rows for value in row.values())
         contents: dict[str, bytes] = {}
         return [_read_row(number, values, batch, sides, contents) for number, values in enumerate(rows)]
+
+
+def _place_loose_images(rows: list[dict[str, Any]]) -> None:
+    """`image` is the prompt's if the response is given apart from it, and is otherwise the response."""
+    are_all_blank = all(isinstance(row["response"], str | None) and not row["response"] for row in rows)
+    for row in rows:
+        if "loose_image" in row and "response_image" not in row and (are_all_blank or row["response"] is None):
+            row["response_image"] = row.pop("loose_image")
 
 
 def _columns_for(extra: str) -> list[str]:
@@ -83,9 +97,11 @@ def _is_column_of(extra: str, name: str) -> bool:
 def _of_one_length(columns: Mapping[str, tuple[str, Any]], layout: str) -> dict[str, list[Any]]:
     plurals = {"prompt": "prompts", "response": layout, "response_a": "responses_a", "response_b": "responses_b"}
     lists = {}
-    for ours, (name, values) in columns.items():
+    for ours, (name, values) in sorted(columns.items(), key=lambda column: column[0] != "prompt"):
         if isinstance(values, str | bytes | Content | Mapping) or not isinstance(values, Iterable):
             raise InputError(f"{plurals.get(ours, name)} must be a list, with one value for each item.")
+        if getattr(values, "ndim", 0) == 3 and len(values) != len(lists.get("prompt", ())):
+            raise InputError(f"{plurals.get(ours, name)} has the shape of one image. Give a batch, or a list, of them.")
         lists[ours] = list(values)
     for ours, values in lists.items():
         if len(values) != len(lists["prompt"]):
@@ -109,7 +125,9 @@ def _read_row(
         prompt_id = prompted.add_prompt(row, batch, prompt or Content(), None)
         for response in responses:
             batch.response(prompt_id, response, None, role="candidate", metadata=row.get("metadata"))
-    except OutOfReach:
+    except OutOfReach as error:
+        if batch.content.folder.exists():
+            raise InputError(f"item {number}: {error}.") from None
         raise InputError(f"item {number}: a served judge opens no files. Send an image as a data URL.") from None
     except (BadRow, RecursionError, UnicodeError, orjson.JSONEncodeError) as error:
         raise InputError(f"item {number}: {error}.") from None

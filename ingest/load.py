@@ -32,6 +32,8 @@ class Ingested:
     dataset: str
     written: Mapping[str, int]
     notes: tuple[str, ...]
+    # Whether the files are a trainer's log, which is kept as a recorded run.
+    is_log: bool = False
 
     def __str__(self) -> str:
         nouns = {table: _NOUNS.get(table, table).removesuffix("s") for table in self.written}

@@ -2,10 +2,9 @@
 
 import gc
 
-from judgelake.calls.call import Call, Report
-from judgelake.calls.executor import Assignment
-from judgelake.calls.worker import Worker
 from judgelake.errors import JudgelakeError
+from judgelake.runner.request import Request
+from judgelake.runner.worker import Report, Worker, WorkerSetup
 from judgelake.system.environment import keep_quiet, restore_home
 
 # Reporting calls a few at a time saves the driver far more than this delay costs.
@@ -21,17 +20,17 @@ class Workers:
     async def placed(self) -> None:
         """Answers as soon as Ray has found this actor a place."""
 
-    async def start(self, assignment: Assignment) -> JudgelakeError | None:
+    async def start(self, setup: WorkerSetup) -> JudgelakeError | None:
         try:
-            self._workers[assignment.judge.name] = await Worker.started(assignment)
+            self._workers[setup.judge.name] = await Worker.started(setup)
         except JudgelakeError as error:
             return error
         # Otherwise the garbage collector would walk through all that is imported, and stall every call in flight.
         gc.freeze()
         return None
 
-    async def submit(self, judge: str, calls: list[Call], threads: int | None) -> None:
-        self._workers[judge].submit(calls, threads)
+    async def submit(self, judge: str, requests: list[Request], threads: int | None) -> None:
+        self._workers[judge].submit(requests, threads)
 
     async def collect(self, judge: str) -> Report:
         return await self._workers[judge].collect(GATHER_SECONDS)

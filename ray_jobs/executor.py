@@ -7,12 +7,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from judgelake.calls.call import Call, Report
-from judgelake.calls.executor import Assignment, HiredWorker, Placement, WorkerLost
 from judgelake.errors import JudgelakeError
 from judgelake.judges.config import JudgeConfig
 from judgelake.ray_jobs import cluster
 from judgelake.ray_jobs.actor import Workers
+from judgelake.runner.executor import Placement, WorkerHandle, WorkerLost
+from judgelake.runner.request import Request
+from judgelake.runner.worker import Report, WorkerSetup
 
 # A worker that only waits on HTTP keeps up with about this many calls in flight.
 CALLS_PER_WORKER = 256
@@ -24,9 +25,9 @@ SILENCE_SECONDS = 600
 
 
 @contextmanager
-def on_ray() -> Iterator["OnRay"]:
+def on_ray() -> Iterator["RayExecutor"]:
     with cluster.connected():
-        executor = OnRay()
+        executor = RayExecutor()
         try:
             yield executor
         finally:
@@ -34,7 +35,7 @@ def on_ray() -> Iterator["OnRay"]:
                 executor.dismiss(actor)
 
 
-class OnRay:
+class RayExecutor:
     def __init__(self) -> None:
         self.actors: dict[tuple[str, int], Any] = {}
         self._lanes: dict[str, int] = {}
@@ -62,24 +63,24 @@ class OnRay:
         # Workers that need a GPU go where Ray finds one. Its own spreading can put the others all on one node.
         return Placement(max(workers, 1), share, max(cores, 1), () if share else tuple(by_id))
 
-    async def hire(
-        self, assignment: Assignment, place: Placement, number: int, has_others: Callable[[], bool]
-    ) -> HiredWorker:
-        home = (self._lane(assignment), number)
+    async def start_worker(
+        self, setup: WorkerSetup, place: Placement, number: int, has_others: Callable[[], bool]
+    ) -> WorkerHandle:
+        home = (self._lane(setup), number)
         if home not in self.actors:
             self.actors[home] = _new_actor(place, number)
-        worker = _OnActor(self, self.actors[home], assignment.judge.name)
+        worker = _ActorWorker(self, self.actors[home], setup.judge.name)
         placed = asyncio.ensure_future(worker.heard(worker.actor.placed.remote(), None))
         if not (await asyncio.wait([placed], timeout=PLACEMENT_SECONDS))[0] and not has_others():
             placed.cancel()
             raise JudgelakeError("Ray found no room for a worker. Free its GPUs, or add a node.")
         await placed
-        if problem := await worker.heard(worker.actor.start.remote(assignment), None):
+        if problem := await worker.heard(worker.actor.start.remote(setup), None):
             raise problem
         return worker
 
-    def _lane(self, assignment: Assignment) -> str:
-        name, config = assignment.judge.name, assignment.judge.config
+    def _lane(self, setup: WorkerSetup) -> str:
+        name, config = setup.judge.name, setup.judge.config
         if not config.IS_LIGHT:
             return f"own {name}"
         return "free" if config.FREE else f"shared {self._lanes.setdefault(name, len(self._lanes)) % SHARED_PROCESSES}"
@@ -92,13 +93,13 @@ class OnRay:
 
 
 @dataclass(frozen=True)
-class _OnActor:
-    executor: OnRay
+class _ActorWorker:
+    executor: RayExecutor
     actor: Any
     judge: str
 
-    def submit(self, calls: list[Call], threads: int | None) -> None:
-        self.actor.submit.remote(self.judge, calls, threads)
+    def submit(self, requests: list[Request], threads: int | None) -> None:
+        self.actor.submit.remote(self.judge, requests, threads)
 
     async def collect(self) -> Report:
         report: Report = await self.heard(self.actor.collect.remote(self.judge))

@@ -14,6 +14,7 @@ from judgelake.content import from_parts
 from judgelake.rating import server
 from judgelake.warehouse import freshness
 from judgelake.warehouse.marts import datasets_of
+from judgelake.wording.commands import command
 from tests.support.project import ROOT, Project
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -88,8 +89,8 @@ def run_what_is_printed(built, folder, monkeypatch):
     monkeypatch.setattr(freshness, "fresh_build", Warehouse)
     monkeypatch.setattr(server, "serve", lambda *_: None)
     commands = [shlex.split(line) for line in dict.fromkeys(re.findall(r"`judgelake ([^`]*)`", "\n".join(answers)))]
-    for command in commands:
-        Project(folder)(*command)
+    for words in commands:
+        Project(folder)(*words)
     return {name for name, *_ in commands}
 
 
@@ -99,3 +100,9 @@ def test_the_commands_for_graders_and_draws_run_as_printed(ranked, tmp_path, mon
 
 def test_the_commands_after_a_budget_or_a_race_run_as_printed(thrifty, tmp_path, monkeypatch):
     assert run_what_is_printed(thrifty, tmp_path, monkeypatch) >= {"gate", "judge"}
+
+
+@pytest.mark.fast
+def test_a_name_that_starts_with_a_dash_is_printed_so_that_it_parses():
+    printed = command("answer", "--dataset", "-x y")
+    assert make_parser().parse_args(shlex.split(printed.strip("`"))[1:]).dataset == "-x y"

@@ -16,6 +16,7 @@ from judgelake.ingest.reading import arrow_files
 from judgelake.ingest.reading.grids import Record
 from judgelake.ingest.reading.problems import BadRow
 from judgelake.ingest.reading.source import Source, of_records
+from judgelake.material import arrays
 
 NAME = "data"
 
@@ -55,6 +56,8 @@ def dataset_for(source: Source) -> str:
 
 
 def _as_text(value: Any) -> str:
+    if arrays.is_array(value):
+        value = value.tolist()
     data = value.tobytes() if isinstance(value, PIL.Image.Image) else value
     return hashlib.sha256(data).hexdigest() if isinstance(data, bytes) else str(value)
 
@@ -69,4 +72,6 @@ def plain(value: Any) -> Any:
         return ["text", value.text]
     if value is pd.NA or value is pd.NaT:
         return None
+    if arrays.is_array(value):
+        return list(value) if value.ndim == 4 else value
     return plain(value.tolist()) if hasattr(value, "tolist") else value

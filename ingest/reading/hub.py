@@ -2,7 +2,9 @@
 
 import fnmatch
 import re
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PurePosixPath
+from typing import Any
 
 from judgelake.errors import InputError, JudgelakeError
 from judgelake.ingest.reading.source import SUFFIXES
@@ -18,12 +20,48 @@ _SHARD = re.compile(r"-\d{5}-of-\d{5}.*|(?<=/)\d+\.\w+$")
 _SPLIT = re.compile(r"(?<![a-z])(train(?:ing)?|valid(?:ation)?|val|dev|test(?:ing)?|eval(?:uation)?)(?![a-z])", re.I)
 
 
+def _files_by_the_card(repository: str, listed: list[str], inside: str) -> list[str] | None:
+    """The files of one split, where the `configs` of the dataset's card name them. `inside` is [SUBSET/]SPLIT."""
+    import huggingface_hub
+
+    if "README.md" not in listed:
+        return None
+    card = Path(huggingface_hub.hf_hub_download(repository, "README.md", repo_type="dataset"))
+    configs = (huggingface_hub.metadata_load(card) or {}).get("configs") or []
+    splits = {name: patterns for config in configs for name, patterns in _splits_of(config)}
+    chosen = [name for name in splits if not inside or inside in (name, *name.split("/"))]
+    if len(chosen) > 1:
+        raise _several_splits(repository, chosen)
+    return [name for name in listed if _matches(name, splits[chosen[0]])] if chosen else None
+
+
+def _splits_of(config: dict[str, Any]) -> Iterator[tuple[str, list[str]]]:
+    """`data_files` is one pattern, a list of them, or a list of splits that each have such a `path`."""
+    files, folder = config.get("data_files"), config.get("data_dir") or ""
+    if not files and not folder:
+        return
+    if isinstance(files, dict):
+        files = [{"split": split, "path": path} for split, path in files.items()]
+    is_by_split = isinstance(files, list) and isinstance(files[0], dict)
+    for split in files if is_by_split else [{"split": "train", "path": files or "*"}]:
+        paths = [split["path"]] if isinstance(split["path"], str) else split["path"]
+        yield f"{config.get('config_name', 'default')}/{split['split']}", [str(PurePosixPath(folder, p)) for p in paths]
+
+
+def _matches(name: str, patterns: Sequence[str]) -> bool:
+    return any(fnmatch.fnmatch(name, pattern.replace("**/", "*")) for pattern in patterns)
+
+
+def _several_splits(repository: str, splits: list[str]) -> InputError:
+    listed = "\n".join(f"  hf://{repository}/{split}" for split in splits[:30])
+    return InputError(f"hf://{repository} has several splits or subsets. Name one, in quotes:\n{listed}")
+
+
 def _insist_on_one_split(repository: str, names: list[str]) -> None:
     """On the hub, names mark splits and subsets. Merged, training rows would be judged and paid for too."""
     splits = sorted({_split_of(name) for name in names})
     if len(splits) > 1:
-        listed = "\n".join(f"  hf://{repository}/{split}" for split in splits[:30])
-        raise InputError(f"hf://{repository} has several splits or subsets. Name one, in quotes:\n{listed}")
+        raise _several_splits(repository, splits)
 
 
 def _split_of(name: str) -> str:
@@ -47,15 +85,15 @@ def download(address: str) -> list[tuple[Path, str]]:
     repository, inside = "/".join(parts[:2]), "/".join(parts[2:])
     patterns = (inside, f"{inside}/*") if inside else (_BENCHMARK_FILES.get(repository, "*"),)
     try:
-        listed = huggingface_hub.list_repo_files(repository, repo_type="dataset")
-        names = [
-            name
-            for name in sorted(listed)
-            if name.removesuffix(".gz").endswith(SUFFIXES) and any(fnmatch.fnmatch(name, p) for p in patterns)
-        ]
-        names = [name for name in names if name.endswith(".parquet")] or names
-        if repository not in _BENCHMARK_FILES:
-            _insist_on_one_split(repository, names)
+        listed = sorted(huggingface_hub.list_repo_files(repository, repo_type="dataset"))
+        names = None if repository in _BENCHMARK_FILES else _files_by_the_card(repository, listed, inside)
+        if names is None:
+            names = [
+                name for name in listed if name.removesuffix(".gz").endswith(SUFFIXES) and _matches(name, patterns)
+            ]
+            names = [name for name in names if name.endswith(".parquet")] or names
+            if repository not in _BENCHMARK_FILES:
+                _insist_on_one_split(repository, names)
         paths = [huggingface_hub.hf_hub_download(repository, name, repo_type="dataset") for name in names]
     except InputError:
         raise

@@ -4,9 +4,12 @@ import base64
 import binascii
 import hashlib
 import io
+import os
 import unicodedata
 import urllib.request
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path, PurePath, PureWindowsPath
 from typing import Any
 from urllib.parse import unquote, unquote_to_bytes
@@ -17,13 +20,13 @@ from judgelake.content import Image
 from judgelake.errors import require_extra
 from judgelake.ingest.options import Options
 from judgelake.ingest.reading.problems import BadRow, quoted
-from judgelake.material import images
+from judgelake.material import arrays, images
 
 
 def is_picture(value: Any) -> bool:
     """Whether a value can only be an image, wherever it stands."""
     is_stored = isinstance(value, dict) and value.keys() == {"bytes", "path"}
-    return is_stored or isinstance(value, PIL.Image.Image | Image | PurePath | bytes)
+    return is_stored or isinstance(value, PIL.Image.Image | Image | PurePath | bytes) or arrays.is_array(value)
 
 
 class OutOfReach(BadRow):
@@ -37,12 +40,31 @@ class Media:
         self.files: dict[str, Path] = {}
         self._options, self._scratch = options, scratch
         self._known: dict[tuple[Path, str], Image] = {}
+        # By the id of each picture in memory, which is kept beside its PNG so that the id stays its own.
+        self._encoded: dict[int, tuple[Any, bytes]] = {}
+
+    def encode_ahead(self, values: Iterable[Any]) -> None:
+        """Encode the pictures among these on several cores. One that cannot be is reported when its row is read."""
+
+        def encode(value: Any) -> None:
+            with suppress(images.UnreadableImage):
+                self._encoded[id(value)] = value, _as_png(value)
+
+        flat = (each for value in values for each in (value if isinstance(value, list) else [value]))
+        pictures = {id(each): each for each in flat if arrays.is_array(each) and each.ndim < 4}
+        if len(pictures) > 1:
+            with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as threads:
+                list(threads.map(encode, pictures.values()))
 
     def image(self, value: Any, folder: Path, name: str) -> Image:
-        """`value` is a path, a URL, bytes, a PIL image, or Hugging Face's {"bytes", "path"}."""
-        if isinstance(value, PIL.Image.Image):
-            value = images.encoded(value)
-        elif isinstance(value, Image | PurePath):
+        """`value` is a path, a URL, bytes, a PIL image, an array, or Hugging Face's {"bytes", "path"}."""
+        if isinstance(value, PIL.Image.Image) or arrays.is_array(value):
+            try:
+                data = self._encoded[id(value)][1] if id(value) in self._encoded else _as_png(value)
+            except images.UnreadableImage as error:
+                raise BadRow(f"the image in {name} {error}") from None
+            return self._embedded(data, f"the image in {name}", is_whole=True)
+        if isinstance(value, Image | PurePath):
             value = value.data if isinstance(value, Image) else str(value)
         if isinstance(value, dict) and (value.get("bytes") or value.get("path") or value.get("url")):
             value = value.get("bytes") or value.get("path") or value["url"]
@@ -122,20 +144,20 @@ class Media:
         self.files.setdefault(sha256, path)
         return Image(sha256, path.name)
 
-    def _embedded(self, data: bytes, what: str) -> Image:
-        sha256 = self._verified(data, what)
+    def _embedded(self, data: bytes, what: str, is_whole: bool = False) -> Image:
+        sha256 = self._verified(data, what, is_whole)
         if sha256 not in self.files:
             self.files[sha256] = self._scratch / sha256
             self.files[sha256].write_bytes(data)
         return Image(sha256)
 
-    def _verified(self, data: bytes, what: str) -> str:
+    def _verified(self, data: bytes, what: str, is_whole: bool = False) -> str:
         if len(data) > images.MAX_BYTES:
             raise BadRow(f"{what} is larger than {images.MAX_BYTES // 2**20} MB; scale it down")
         sha256 = hashlib.sha256(data).hexdigest()
         if sha256 not in self.files:
             try:
-                images.verify(data)
+                (images.media_type if is_whole else images.verify)(data)
             except images.UnreadableImage as error:
                 raise BadRow(f"{what} {error}") from None
         return sha256
@@ -150,10 +172,20 @@ class Media:
             raise BadRow(f"{name} {quoted(url)} could not be downloaded: {error}") from None
 
 
+def _as_png(value: Any) -> bytes:
+    first, *others = [value] if isinstance(value, PIL.Image.Image) else arrays.pictures_of(value)
+    if others:
+        raise images.UnreadableImage("is a batch of several. Give them as a list")
+    return images.encoded(first)
+
+
 def _spellings(value: str) -> list[str]:
     """The path as given, then as Windows, macOS or a browser may have written it."""
     if value.startswith("file://"):
         value = unquote(value.removeprefix("file://"))
+    elif value.startswith("/data/local-files/?d="):
+        # Label Studio's address for a file under its own root.
+        value = unquote(value.partition("=")[2])
     slashed = value.replace("\\", "/")
     forms = [value, slashed, unicodedata.normalize("NFC", slashed), unicodedata.normalize("NFD", slashed)]
     if PureWindowsPath(value).drive:

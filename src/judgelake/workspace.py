@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from judgelake.errors import InputError
 
 if TYPE_CHECKING:
+    from judgelake.judges.config import JudgeConfig
     from judgelake.judges.judge import Judge
     from judgelake.lake.store import Lake
     from judgelake.settings import Settings
@@ -71,13 +72,25 @@ class Workspace:
         """The settings that change numbers, prices among them. `judges` are any that the file does not hold."""
         from judgelake.lake.spending import PRICE
 
-        configs = [*self.settings.judges.values(), *(judge.config for judge in judges)]
+        configs = [*self._configs_in_the_settings(), *(judge.config for judge in judges)]
         known = [(config.fingerprint(), price) for config in configs if (price := config.price())]
         # Of two names for one judge, a price in the settings goes before a listed one.
         prices = {
             PRICE + name: asdict(price) for name, price in sorted(known, key=lambda found: not found[1].is_listed)
         }
         return {**(self.settings.numbers() if self.settings_file.exists() else {}), **prices}
+
+    def _configs_in_the_settings(self) -> Iterator[JudgeConfig]:
+        """A Python judge's price holds for each version of its code."""
+        from judgelake.judges.kinds.python import CodeConfig
+        from judgelake.runner.code_versions import recorded_settings
+
+        for name, config in self.settings.judges.items():
+            if isinstance(config, CodeConfig) and config.price():
+                codes = {settings.get("code", "") for settings in recorded_settings(self.lake, name, config)}
+                yield from (config.with_code(code, "") for code in codes)
+            else:
+                yield config
 
     def save_settings(self, judges: Sequence[Judge] = ()) -> None:
         """Copy those settings into the lake, where a bare `dbt build` finds them."""

@@ -82,7 +82,9 @@ def test_a_judge_that_cannot_take_a_task_shrinks_no_comparison(gated):
         api.gate("mid", gated.root, "third-judge", against="big")
     )
     gate(gated, "third-judge", "--judge", "blind", "--min-accuracy", 0.6, outcome="cannot_tell")
-    assert api.diff("big", "mid", gated.root, "third-judge").headline == "mid is worse than big."
+    assert api.diff("big", "mid", gated.root, "third-judge").headline.startswith(
+        'It is a trade-off: mid is ahead of big on the task "text", and behind on the whole'
+    )
 
 
 def test_a_grader_that_barely_beats_chance_is_not_recommended(gated):

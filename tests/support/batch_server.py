@@ -22,6 +22,7 @@ class BatchServer(Server):
     def __init__(self):
         self.files, self.batches, self.bought = {}, {}, Counter()
         self.is_held, self.most_queued, self.sizes = False, float("inf"), []
+        self.is_cancelled, self.is_azure, self.deleted, self.checked = False, False, set(), set()
         self.fate, self.after = lambda key: "ok", lambda step: None
         super().__init__()
 
@@ -34,6 +35,9 @@ class BatchServer(Server):
             ("GET", "/v1/messages/batches"): self.list,
             ("GET", "/v1/batches/{id}"): self.poll,
             ("GET", "/v1/messages/batches/{id}"): self.poll,
+            ("GET", "/v1/files/{id}"): self.look_at_file,
+            ("DELETE", "/v1/files/{id}"): self.delete,
+            ("DELETE", "/v1/messages/batches/{id}"): self.delete,
             ("GET", "/v1/files/{id}/content"): self.download,
             ("GET", "/v1/messages/batches/{id}/results"): self.download,
         }
@@ -51,14 +55,32 @@ class BatchServer(Server):
         assert form["purpose"] == "batch" and form["file"].filename.endswith(".jsonl")
         self.files[name := f"file-{len(self.files)}"] = form["file"].file.read()
         self.sizes.append(len(self.files[name]))
-        about = {"bytes": self.sizes[-1], "created_at": 0, "filename": "f", "purpose": "batch", "status": "uploaded"}
-        return web.json_response({"id": name, "object": "file", **about})
+        about = {
+            "bytes": self.sizes[-1],
+            "created_at": 0,
+            "filename": "f",
+            "purpose": "batch",
+        }
+        status = "pending" if self.is_azure else "uploaded"
+        return web.json_response({"id": name, "object": "file", "status": status, **about})
+
+    async def look_at_file(self, request):
+        self.checked.add(request.match_info["id"])
+        return web.json_response({"id": request.match_info["id"], "status": "processed"})
+
+    async def delete(self, request):
+        self.deleted.add(request.match_info["id"])
+        return web.json_response({"id": request.match_info["id"], "deleted": True})
 
     async def create(self, request):
         body = await request.json()
         if is_openai := "input_file_id" in body:
             lines = [json.loads(line) for line in self.files[body["input_file_id"]].splitlines()]
             assert {(line["method"], line["url"]) for line in lines} == {("POST", body["endpoint"])}
+            if self.is_azure and body["input_file_id"] not in self.checked:
+                return refusal(400, "The file is not processed yet")
+            if self.is_azure and len(lines) > self.most_queued:
+                return refusal(400, "Enqueued token limit reached", code="token_limit_exceeded")
         else:
             lines = body.pop("requests")
             self.sizes.append(request.content_length)
@@ -110,6 +132,7 @@ class BatchServer(Server):
                 }
             files = {"output_file_id": name, "error_file_id": f"{name}-errors"}
             ended = {"status": "completed", **{key: file if self.files[file] else None for key, file in files.items()}}
+            ended |= {"status": "cancelled"} if self.is_cancelled else {}
             return shown if self.is_held else {**shown, **ended}
         at = datetime.fromtimestamp(batch["at"], UTC).isoformat().replace("+00:00", "Z")
         counts = dict.fromkeys(("processing", "succeeded", "errored", "canceled", "expired"), 0)
@@ -118,6 +141,7 @@ class BatchServer(Server):
             "type": "message_batch",
             "created_at": at,
             "expires_at": at,
+            "cancel_initiated_at": at if self.is_cancelled else None,
             "processing_status": "in_progress" if self.is_held else "ended",
             "request_counts": {**counts, "processing" if self.is_held else "succeeded": batch["size"]},
             "results_url": None if self.is_held else f"{self.address}/v1/messages/batches/{name}/results",

@@ -41,14 +41,14 @@ class Project:
         self.root = self.folder / "workspace"
 
     def __call__(self, *arguments, code=0):
-        """Run a command in this process, and insist on its exit code."""
+        """Run a command in this process, and insist on its exit code unless that is None."""
         out, err = io.StringIO(), io.StringIO()
         with redirect_stdout(out), redirect_stderr(err):
             try:
                 ended = main(["--workspace", str(self.root), *map(str, arguments)])
             except SystemExit as stop:
                 ended = stop.code
-        assert ended == code, err.getvalue() + out.getvalue()
+        assert code in (ended, None), err.getvalue() + out.getvalue()
         return Result(ended, out.getvalue(), err.getvalue())
 
     def spawn(self, *arguments, **options):

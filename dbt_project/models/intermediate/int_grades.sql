@@ -34,8 +34,9 @@ averaged as (
     group by all
 ),
 
+-- A grade is the mean of its samples, so it costs them all.
 prices as (
-    select dataset, response_id, judge, judge_version, avg(price_usd) as price_usd
+    select dataset, response_id, judge, judge_version, avg(price_usd) * count(*) as price_usd
     from {{ ref("int_response_costs") }}
     group by all
 ),

@@ -7,7 +7,7 @@ from typing import Any
 
 from judgelake.advice.decisions.comparison import Measure
 from judgelake.advice.sentences.measures import bounds, signed
-from judgelake.calls.estimate import Estimate
+from judgelake.runner.estimate import Estimate
 from judgelake.wording.commands import command
 from judgelake.wording.figures import counted, dollars
 from judgelake.wording.tables import printable

@@ -1,25 +1,43 @@
 """Building a benchmark, tournaments, and exports for training."""
 
-from __future__ import annotations
-
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
-from judgelake.api.arguments import Judges, Names, Where, dataset_in, judges_of, names_of, terms_of
+from judgelake import flags
+from judgelake.api.arguments import (
+    Dataset,
+    ExecutorName,
+    Host,
+    Judges,
+    Limit,
+    MaxCost,
+    Names,
+    Port,
+    Samples,
+    Seed,
+    Tasks,
+    Token,
+    Where,
+    dataset_in,
+    judges_of,
+    names_and_settings,
+    names_of,
+    run_options,
+)
 from judgelake.api.stages import built
-from judgelake.api.values import as_flags
-from judgelake.calls.selection import Selection
 from judgelake.errors import InputError, suggest
+from judgelake.flags import Flag, as_flags, switch
+from judgelake.runner.selection import Selection
 from judgelake.workspace import Workspace
 
 if TYPE_CHECKING:
-    from judgelake.calls.judging import Judged
     from judgelake.curation.ensemble import Filtered
     from judgelake.curation.generation import Generated
     from judgelake.curation.pairing import Paired
     from judgelake.curation.sampling import Drawn
+    from judgelake.runner.progress import Judged
 
 SUBJECTS = ("pairs", "responses")
 STYLES = ("knockout", "consecutive", "round-robin")
@@ -32,6 +50,7 @@ EXPORTS = {
     "steps": (),
     "responses": ("judge",),
 }
+Generator = Annotated[str, Flag("NAME", "a chat model under [judges] in judgelake.toml")]
 
 
 @dataclass(frozen=True)
@@ -42,59 +61,59 @@ class Exported:
 
 @as_flags
 def generate(
-    generator: str,
+    generator: Generator,
     workspace: Where = None,
-    dataset: str | None = None,
+    dataset: Dataset = None,
     *,
-    task: Names = None,
-    n: int = 8,
-    steps: bool = False,
-    limit: int | None = None,
-    max_cost: float | None = None,
-    executor: str = "auto",
-) -> Generated:
+    task: Tasks = None,
+    n: Annotated[int, Flag("N", "candidates per prompt", flags.positive, name="-n")] = 8,
+    steps: Annotated[bool, switch("ask for steps and a final answer, as the task reasoning does")] = False,
+    limit: Limit = None,
+    max_cost: MaxCost = None,
+    executor: ExecutorName = "auto",
+) -> "Generated":
     """Sample `n` candidates for each prompt from a chat model in the settings."""
     from judgelake.curation.generation import generating, sample_candidates
 
     selection = Selection(names_of(dataset), names_of(task), limit=limit)
-    with generating(Workspace.locate(workspace), generator, selection, terms_of(executor, max_cost)) as opened:
+    with generating(Workspace.locate(workspace), generator, selection, run_options(executor, max_cost)) as opened:
         return sample_candidates(*opened, n, steps)
 
 
 @as_flags
 def grow(
-    generator: str,
+    generator: Generator,
     workspace: Where = None,
-    dataset: str | None = None,
+    dataset: Dataset = None,
     *,
-    task: Names = None,
-    width: int = 3,
-    depth: int = 6,
-    rollouts: int = 4,
-    beam: int = 2,
-    limit: int | None = None,
-    max_cost: float | None = None,
-    executor: str = "auto",
+    task: Tasks = None,
+    width: Annotated[int, Flag("N", "next steps tried from a step", flags.positive)] = 3,
+    depth: Annotated[int, Flag("N", "most steps in a solution", flags.positive)] = 6,
+    rollouts: Annotated[int, Flag("N", "completions that value a step", flags.positive)] = 4,
+    beam: Annotated[int, Flag("N", "steps per prompt and level that are grown further", flags.positive)] = 2,
+    limit: Limit = None,
+    max_cost: MaxCost = None,
+    executor: ExecutorName = "auto",
 ) -> int:
     """Grow trees of solution steps, and return how many steps were valued."""
     from judgelake.curation import tree_search
     from judgelake.curation.generation import generating
 
     selection = Selection(names_of(dataset), names_of(task), limit=limit)
-    with generating(Workspace.locate(workspace), generator, selection, terms_of(executor, max_cost)) as opened:
+    with generating(Workspace.locate(workspace), generator, selection, run_options(executor, max_cost)) as opened:
         return tree_search.grow(*opened, tree_search.Shape(width, depth, rollouts, beam))
 
 
 @as_flags
 def pairs(
     workspace: Where = None,
-    dataset: str | None = None,
+    dataset: Dataset = None,
     *,
-    task: Names = None,
-    count: int | None = None,
-    same_generator: float = 0.5,
-    seed: int = 0,
-) -> Paired:
+    task: Tasks = None,
+    count: Annotated[int | None, Flag("N", "pairs in all (default: two per prompt)", flags.positive)] = None,
+    same_generator: Annotated[float, Flag("SHARE", "of the pairs", flags.share)] = 0.5,
+    seed: Seed = 0,
+) -> "Paired":
     """Make pairs from candidates."""
     from judgelake.curation.pairing import make_pairs
 
@@ -103,66 +122,68 @@ def pairs(
 
 @as_flags
 def filter_easy(
-    judges: Names = None,
+    judges: Judges = None,
     workspace: Where = None,
-    dataset: str | None = None,
+    dataset: Dataset = None,
     *,
-    task: Names = None,
-    samples: int | None = None,
-    limit: int | None = None,
-    max_cost: float | None = None,
-    executor: str = "auto",
-) -> Filtered:
+    task: Tasks = None,
+    samples: Samples = None,
+    limit: Limit = None,
+    max_cost: MaxCost = None,
+    executor: ExecutorName = "auto",
+) -> "Filtered":
     """Mark the unlabelled pairs on which the judges agree as easy."""
-    from judgelake.calls import judging
-    from judgelake.calls.run import raise_failures
     from judgelake.curation.ensemble import mark_easy
     from judgelake.lake.current import fetch, snapshot
     from judgelake.lake.schema import IMPORTED, JUDGES
+    from judgelake.runner import judging
+    from judgelake.runner.names import judges_to_run
+    from judgelake.runner.progress import raise_failures
 
     found = Workspace.locate(workspace)
     dataset = dataset_in(found, dataset)
     with snapshot(found.lake, tables=[JUDGES]) as con:
         imported = {row["judge"] for row in fetch(con, "from lake.judges where kind = ?", [IMPORTED])}
-    names = names_of(judges) or [judge.name for judge in judges_of(found, None)]
-    if own := [name for name in names if name not in imported]:
+    names, settings = names_and_settings(found, judges)
+    if own := judges_to_run(found, [name for name in names if name not in imported], settings):
         selection = Selection([dataset], names_of(task), samples, limit, unlabelled=True)
-        raise_failures(judging.judge(found, judges_of(found, own), selection, terms_of(executor, max_cost)))
+        raise_failures(judging.judge(found, own, selection, run_options(executor, max_cost)))
     built(found)
-    return mark_easy(found, dataset, names_of(task), names)
+    voters = [*(judge.name for judge in own), *(name for name in names if name in imported)]
+    return mark_easy(found, dataset, names_of(task), voters)
 
 
 @as_flags
 def sample(
     workspace: Where = None,
-    dataset: str | None = None,
+    dataset: Dataset = None,
     *,
-    count: int | None = None,
-    where_disagree: Names = None,
-    existing: bool = False,
-    task: Names = None,
-    of: str | None = None,
-) -> Drawn:
+    count: Annotated[int | None, Flag("N", "how many; a random draw ends on a whole prompt", flags.positive)] = None,
+    where_disagree: Annotated[Names, Flag("JUDGE", "only where these two to four differ", takes_many=True)] = None,
+    existing: Annotated[bool, switch("declare the labels so far a random sample")] = False,
+    task: Tasks = None,
+    of: Annotated[str | None, Flag(None, "default: pairs, if the dataset has any", choices=SUBJECTS)] = None,
+) -> "Drawn":
     """Draw and record what people should label next. `existing` declares the labels so far a random sample."""
     from judgelake.api.results import marts_of
     from judgelake.curation.sampling import draw
 
     if existing == (count is not None) or (existing and where_disagree):
         raise InputError("give --count N, with or without --where-disagree; or --existing alone.")
-    if of not in (None, *SUBJECTS):
-        raise InputError(f'a sample cannot be of "{of}". {suggest(str(of), SUBJECTS)}')
     found = Workspace.locate(workspace)
     return draw(found.lake, marts_of(built(found), dataset), names_of(task), of, count, names_of(where_disagree))
 
 
 def annotate(
     workspace: Where = None,
-    dataset: str | None = None,
+    dataset: Dataset = None,
     *,
-    host: str = "127.0.0.1",
-    port: int | None = None,
-    token: str | None = None,
-    criterion: str | None = None,
+    host: Host = "127.0.0.1",
+    port: Port = None,
+    token: Token = None,
+    criterion: Annotated[
+        str | None, Flag("TEXT", "ask only this of single responses: a criterion's name, or your own words")
+    ] = None,
 ) -> None:
     """Serve the rating page until interrupted. With `criterion`, raters mark single responses on that alone."""
     from judgelake.rating.criteria import questions_for
@@ -180,44 +201,47 @@ def annotate(
 def tournament(
     judges: Judges = None,
     workspace: Where = None,
-    dataset: str | None = None,
+    dataset: Dataset = None,
     *,
-    task: Names = None,
-    style: str = "knockout",
-    n: int | None = None,
-    seed: int = 0,
-    samples: int | None = None,
-    limit: int | None = None,
-    max_cost: float | None = None,
-    executor: str = "auto",
-) -> list[Judged]:
+    task: Tasks = None,
+    style: Annotated[str, Flag(None, "who meets whom", choices=STYLES)] = "knockout",
+    n: Annotated[
+        int | None, Flag("N", "entrants (default: 8 for a knockout, otherwise all)", flags.positive, name="-n")
+    ] = None,
+    seed: Seed = 0,
+    samples: Samples = None,
+    limit: Limit = None,
+    max_cost: MaxCost = None,
+    executor: ExecutorName = "auto",
+) -> "list[Judged]":
     """Play each prompt's candidates off under pairwise judges."""
-    from judgelake.calls.judging import records_of
-    from judgelake.calls.run import raise_failures
     from judgelake.curation.tournament import play
+    from judgelake.runner.progress import raise_failures, records_of
 
-    if style not in STYLES:
-        raise InputError(f'there is no style "{style}". {suggest(style, STYLES)}')
     found = Workspace.locate(workspace)
     selection = Selection(names_of(dataset), names_of(task), samples, limit)
-    tallies = play(found, judges_of(found, judges), selection, style, n, seed, terms_of(executor, max_cost))
+    tallies = play(found, judges_of(found, judges), selection, style, n, seed, run_options(executor, max_cost))
     raise_failures(tallies)
     return records_of(tallies)
 
 
 @as_flags
 def export(
-    format: str,
-    path: str | os.PathLike[str],
+    format: Annotated[str, Flag(None, "what to write", choices=tuple(EXPORTS), name="format")],
+    path: Annotated[
+        str | os.PathLike[str], Flag("PATH", "a new folder for mmrb2; else a .jsonl or .parquet file", name="path")
+    ],
     workspace: Where = None,
-    dataset: str | None = None,
+    dataset: Dataset = None,
     *,
-    judge: str | None = None,
-    scorer: str | None = None,
-    n: int | None = None,
-    unlabelled: bool = False,
-    min_score: float | None = None,
-    best: bool = False,
+    judge: Annotated[str | None, Flag("NAME", "whose verdicts or scores; for dpo, it stands in for the labels")] = None,
+    scorer: Annotated[str | None, Flag("NAME", "for sift: the pointwise judge")] = None,
+    n: Annotated[
+        int | None, Flag("N", "for sift and grpo: as given to the tournament", flags.positive, name="-n")
+    ] = None,
+    unlabelled: Annotated[bool, switch("for mmrb2: also pairs without a label")] = False,
+    min_score: Annotated[float | None, Flag("X", "for responses: those scoring X or more", flags.number)] = None,
+    best: Annotated[bool, switch("for responses: only the best of each prompt")] = False,
 ) -> Exported:
     """Write a benchmark, or data for training."""
     from judgelake.exports import mmrb2, preferences, responses, rewards

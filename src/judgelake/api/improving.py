@@ -1,16 +1,30 @@
 """Improving a judge, trying to fool it, and noticing when it changes."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
-from judgelake.api.arguments import Judges, Names, Where, dataset_in, judges_of, names_of, terms_of
+from judgelake import flags
+from judgelake.api.arguments import (
+    Basis,
+    Criterion,
+    Dataset,
+    DryRun,
+    ExecutorName,
+    Judges,
+    MaxCost,
+    Names,
+    Tasks,
+    Where,
+    dataset_in,
+    judges_of,
+    names_of,
+    run_options,
+)
 from judgelake.api.results import marts_of
 from judgelake.api.stages import built
-from judgelake.api.values import as_flags
 from judgelake.errors import InputError, JudgelakeError, require_extra, suggest
+from judgelake.flags import Flag, as_flags, switch
 from judgelake.wording.figures import is_known
 from judgelake.workspace import Workspace
 
@@ -19,9 +33,9 @@ if TYPE_CHECKING:
 
     from judgelake.advice.diff import Diff
     from judgelake.advice.improved import Improved
-    from judgelake.calls.estimate import Estimate
     from judgelake.judges.judge import Judge
     from judgelake.probing.drift import Watch
+    from judgelake.runner.estimate import Estimate
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,10 +46,10 @@ class Probed:
     replies to say.
     """
 
-    results: pd.DataFrame | None = None
+    results: "pd.DataFrame | None" = None
     failed: tuple[str, ...] = ()
     unmeasured: tuple[str, ...] = ()
-    estimates: tuple[Estimate, ...] = ()
+    estimates: "tuple[Estimate, ...]" = ()
     failure: JudgelakeError | None = None
 
 
@@ -56,7 +70,7 @@ class Watched:
     """A dry run has only `estimates`. `failure` says which judges could not be read."""
 
     judges: tuple[Drift, ...] = ()
-    estimates: tuple[Estimate, ...] = ()
+    estimates: "tuple[Estimate, ...]" = ()
     failure: JudgelakeError | None = None
 
     @property
@@ -80,30 +94,31 @@ class Restored:
 def probe(
     judges: Judges = None,
     workspace: Where = None,
-    dataset: str | None = None,
+    dataset: Dataset = None,
     *,
-    task: Names = None,
-    only: Names = None,
-    skip: Names = None,
-    limit: int = 100,
-    dry_run: bool = False,
-    max_cost: float | None = None,
-    executor: str = "auto",
+    task: Tasks = None,
+    only: Annotated[Names, Flag("PROBE", "default: all that apply", repeats=True, takes_many=True)] = None,
+    skip: Annotated[Names, Flag("[TASK:]PROBE", "where a copy is no worse", repeats=True, takes_many=True)] = None,
+    limit: Annotated[int, Flag("N", "prompts from each task", flags.positive)] = 100,
+    dry_run: DryRun = False,
+    max_cost: MaxCost = None,
+    executor: ExecutorName = "auto",
 ) -> Probed:
     """Try altered copies of responses, from `limit` prompts of each task. `skip` takes PROBE or TASK:PROBE."""
     from judgelake.advice.evidence.watching import read_probes
     from judgelake.advice.sentences import watching
-    from judgelake.calls import run as runs
     from judgelake.probing import probes
+    from judgelake.runner.progress import JudgesFailed
+    from judgelake.runner.runner import open_runner
 
     found = Workspace.locate(workspace)
     choice = probes.Choice(dataset_in(found, dataset), names_of(task), limit, names_of(only), names_of(skip))
     chosen = judges_of(found, judges)
     if dry_run:
         return Probed(estimates=tuple(probes.estimates(found.lake, chosen, choice)))
-    with runs.started(found, chosen, "probe", terms_of(executor, max_cost)) as run:
-        probed = probes.try_on(run, chosen, choice)
-    failed = runs.JudgesFailed(run.tallies)
+    with open_runner(found, chosen, "probe", run_options(executor, max_cost)) as runner:
+        probed = probes.try_on(runner, chosen, choice)
+    failed = JudgesFailed(runner.tallies)
     if not probed:
         raise failed if failed.tallies else InputError("no probe applies to these judges and responses.")
     marts = marts_of(built(found), choice.dataset)
@@ -123,31 +138,32 @@ def probe(
 def drift(
     judges: Judges = None,
     workspace: Where = None,
-    dataset: str | None = None,
+    dataset: Dataset = None,
     *,
-    limit: int = 100,
-    reset: bool = False,
-    dry_run: bool = False,
-    max_cost: float | None = None,
-    executor: str = "auto",
+    limit: Annotated[int, Flag("N", "items in a new snapshot", flags.positive)] = 100,
+    reset: Annotated[bool, switch("accept the judge as it is now, in a new snapshot")] = False,
+    dry_run: DryRun = False,
+    max_cost: MaxCost = None,
+    executor: ExecutorName = "auto",
 ) -> Watched:
     """Take a snapshot of `limit` items for each judge's version or, if it has one, read those items afresh."""
-    from judgelake.calls import run as runs
-    from judgelake.calls.asking import estimate_for
     from judgelake.probing import drift as watching
+    from judgelake.runner.estimate import estimate_for
+    from judgelake.runner.progress import JudgesFailed
+    from judgelake.runner.runner import open_runner
 
     found = Workspace.locate(workspace)
     dataset, chosen = dataset_in(found, dataset), judges_of(found, judges)
     if dry_run:
         watches = watching.planned(found.lake, dataset, chosen, limit, reset)
         return Watched(estimates=tuple(estimate_for(found.lake, each.judge, each.asked()) for each in watches))
-    with runs.started(found, chosen, "drift", terms_of(executor, max_cost)) as run:
-        recorded = watching.read(run, watching.planned(found.lake, dataset, chosen, limit, reset))
+    with open_runner(found, chosen, "drift", run_options(executor, max_cost)) as runner:
+        recorded = watching.read(runner, watching.planned(found.lake, dataset, chosen, limit, reset))
     results = tuple(_drift_of(found, watch, usable_share) for watch, usable_share in recorded)
-    return Watched(results, failure=runs.JudgesFailed(run.tallies) if len(recorded) < len(chosen) else None)
+    return Watched(results, failure=JudgesFailed(runner.tallies) if len(recorded) < len(chosen) else None)
 
 
-def _drift_of(workspace: Workspace, watch: Watch, usable_share: float) -> Drift:
+def _drift_of(workspace: Workspace, watch: "Watch", usable_share: float) -> Drift:
     from judgelake.advice.decisions.watching import latest_checks
     from judgelake.advice.evidence.watching import read_drift
     from judgelake.advice.sentences import watching
@@ -168,14 +184,14 @@ def _drift_of(workspace: Workspace, watch: Watch, usable_share: float) -> Drift:
 
 @as_flags
 def diff(
-    before: str,
-    after: str,
+    before: Annotated[str, Flag("A", "NAME, NAME@VERSION or NAME@previous", name="before")],
+    after: Annotated[str, Flag("B", "the one to set against it", name="after")],
     workspace: Where = None,
-    dataset: str | None = None,
+    dataset: Dataset = None,
     *,
-    basis: str | None = None,
-    criterion: str | None = None,
-) -> Diff:
+    basis: Basis = None,
+    criterion: Criterion = None,
+) -> "Diff":
     """What `after` fixed and broke. Each is NAME, NAME@VERSION or NAME@previous."""
     from judgelake.advice.diff import diff_for
     from judgelake.warehouse.versions import display_name, recorded_settings
@@ -188,34 +204,34 @@ def diff(
 
 @as_flags
 def improve(
-    judge: str,
-    editor: str,
+    judge: Annotated[str, Flag("NAME", "the judge to improve")],
+    editor: Annotated[str, Flag("NAME", "a chat model from judgelake.toml")],
     workspace: Where = None,
-    dataset: str | None = None,
+    dataset: Dataset = None,
     *,
-    max_cost: float | None = None,
-    criterion: str | None = None,
-    task: Names = None,
-    edits: int = 20,
-    dry_run: bool = False,
-    executor: str = "auto",
-) -> Improved:
+    max_cost: MaxCost = None,
+    criterion: Annotated[str | None, Flag("NAME", "needed if the judge has several")] = None,
+    task: Tasks = None,
+    edits: Annotated[int, Flag("N", "the most to try", flags.positive)] = 20,
+    dry_run: DryRun = False,
+    executor: ExecutorName = "auto",
+) -> "Improved":
     """Search for better instructions. The winner is saved as a new judge if it is better on the held-out prompts."""
     from judgelake.advice.improved import Improved
-    from judgelake.calls import roster
-    from judgelake.calls.selection import Selection
+    from judgelake.runner import names
+    from judgelake.runner.selection import Selection
     from judgelake.tuning import improvement
 
     require_extra("gepa", "improve", "`judgelake improve`")
     if max_cost is None and not dry_run:
         raise InputError("a search needs a limit. Give --max-cost USD; --dry-run shows what it could cost.")
     found = Workspace.locate(workspace)
-    [own], writer = roster.configured(found, [judge]), roster.writer(found, editor)
+    own, writer = names.one_judge(found, judge), names.writer(found, editor)
     marts = marts_of(built(found), dataset)
     wish = improvement.Wish(own, writer, Selection([marts.dataset], names_of(task)), criterion, edits)
     if dry_run:
         return Improved(marts.dataset, judge, estimates=tuple(improvement.estimates(found, marts, wish)))
-    outcome = improvement.improve(found, marts, wish, terms_of(executor, max_cost), max_cost or 0)
+    outcome = improvement.improve(found, marts, wish, run_options(executor, max_cost), max_cost or 0)
     result = Improved(marts.dataset, judge, measure="accuracy" if own.rubric.mode == "pairwise" else "kappa")
     result = replace(result, edits=outcome.edits, unusable_edits=outcome.unusable_edits)
     result = replace(result, searches=outcome.searches, cost=outcome.spent)
@@ -228,21 +244,23 @@ def improve(
     return result
 
 
-def restore(version: str, workspace: Where = None) -> Restored:
+def restore(
+    version: Annotated[str, Flag("NAME@VERSION", "or NAME@previous", name="version")], workspace: Where = None
+) -> Restored:
     """Write out the settings and prompts of NAME@VERSION or NAME@previous. Its calls are saved, so it runs for free."""
-    from judgelake.calls import roster
     from judgelake.judges import restoring
     from judgelake.lake.current import fetch, snapshot
+    from judgelake.runner import names
 
     found = Workspace.locate(workspace)
     with snapshot(found.lake) as con:
-        if (row := roster.recorded(con, version)) is None:
+        if (row := names.recorded_version(con, version)) is None:
             known = {each["judge"] for each in fetch(con, "from lake.judges")}
             raise InputError(f'no judge "{version}" has run here. {suggest(version, known)}')
     return _written_out(found, restoring.restored_for_use(row), "restored")
 
 
-def _written_out(workspace: Workspace, judge: Judge, kind: str) -> Restored:
+def _written_out(workspace: Workspace, judge: "Judge", kind: str) -> Restored:
     import tomli_w
 
     from judgelake.judges import restoring

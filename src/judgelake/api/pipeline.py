@@ -1,17 +1,32 @@
 """Every stage, from data to an answer."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-from judgelake.api.arguments import Judges, Where, configs_of, judges_of, judging_terms, terms_of
+from judgelake.api.arguments import (
+    Batch,
+    Data,
+    ExecutorName,
+    Judges,
+    Limit,
+    MaxCost,
+    NoWait,
+    Race,
+    RaceMargin,
+    Samples,
+    Where,
+    judges_of,
+    judging_options,
+    names_and_settings,
+    run_options,
+)
 from judgelake.api.stages import ingest, judged
-from judgelake.api.values import as_flags
-from judgelake.calls.selection import Selection
 from judgelake.errors import JudgelakeError
+from judgelake.flags import as_flags, switch
+from judgelake.ingest.options import Options
+from judgelake.runner.selection import Selection
 from judgelake.wording.commands import command
 from judgelake.wording.notes import say, warn
 from judgelake.workspace import Workspace
@@ -37,11 +52,11 @@ class Result:
     """`notes` are the guesses made in reading the data. `failure` says which calls failed, if any did."""
 
     dataset: str
-    answer: Answer
-    leaderboard: pd.DataFrame
-    findings: tuple[Finding, ...]
+    answer: "Answer"
+    leaderboard: "pd.DataFrame"
+    findings: "tuple[Finding, ...]"
     notes: tuple[str, ...]
-    warehouse: Warehouse
+    warehouse: "Warehouse"
     failure: JudgelakeError | None = None
 
     def __repr__(self) -> str:
@@ -58,40 +73,44 @@ class Result:
 
 @as_flags
 def evaluate(
-    data: Any,
+    data: Data,
     judges: Judges = None,
     workspace: Where = None,
     dataset: str | None = None,
     *,
-    samples: int | None = None,
-    limit: int | None = None,
-    max_cost: float | None = None,
-    executor: str = "auto",
-    race: bool = False,
-    margin: float | None = None,
-    batch: bool = False,
-    no_wait: bool = False,
-    **options: Any,
+    samples: Samples = None,
+    limit: Limit = None,
+    max_cost: MaxCost = None,
+    executor: ExecutorName = "auto",
+    race: Race = False,
+    margin: RaceMargin = None,
+    batch: Batch = False,
+    no_wait: NoWait = False,
+    **options: Annotated[Any, Options],
 ) -> Result:
     """Ingest, judge, build and check. `data` and `options` are as for `ingest`.
 
     `judges` is a list of names from the settings, or a dictionary from a name to settings or to a callable.
     """
-    from judgelake.calls import roster
-    from judgelake.calls.run import JudgesFailed
+    from judgelake.runner import names
+    from judgelake.runner.progress import JudgesFailed
 
-    found, terms = Workspace.locate(workspace), judging_terms(executor, max_cost, race, margin, batch, no_wait)
+    found, running = Workspace.locate(workspace), judging_options(executor, max_cost, race, margin, batch, no_wait)
     # Files of imported verdicts need no judge.
-    configs = configs_of(found, judges) if judges or found.settings.judges else {}
+    wanted, settings = names_and_settings(found, judges) if judges or found.settings.judges else ([], {})
+    # A mistyped name is refused before anything is read.
+    names.judges_to_run(found, [name for name in wanted if name not in {*settings, *found.settings.judges}], settings)
     with _builder(found) as builder:
         ingested = ingest(data, found, dataset, **options)
         say(str(ingested))
         if ingested.written:
             builder.start()
         tallies = {}
-        if configs:
+        if wanted and ingested.is_log and not judges:
+            say("A trainer's log is judged only by the judges that --judge names.")
+        elif wanted:
             selection = Selection([ingested.dataset], (), samples, limit)
-            tallies = judged(found, roster.from_configs(found, configs), selection, terms)
+            tallies = judged(found, names.judges_to_run(found, wanted, settings), selection, running)
         failed = JudgesFailed(tallies)
         if not failed.has_results:
             raise failed
@@ -100,34 +119,39 @@ def evaluate(
         return _conclude(found, builder, ingested, failed if failed.tallies else None)
 
 
-def demo(workspace: Where = None, *, models: bool = True) -> Result:
+def demo(
+    workspace: Where = None,
+    *,
+    models: Annotated[bool, switch("leave out the two real models, which are downloaded", name="--no-models")] = True,
+) -> Result:
     """Run every stage on made-up sums, with rules as judges. It never spends, whatever the settings hold.
 
     With `models`, two small real ones also judge some drawings, in the dataset `demo-pictures`.
     """
-    from judgelake.calls import judging
     from judgelake.ingest import sums
     from judgelake.judges.kinds import demo_rules
+    from judgelake.runner import judging
 
-    found, terms = Workspace.locate(workspace), terms_of("inline", None)
+    found, running = Workspace.locate(workspace), run_options("inline", None)
     with _builder(found) as builder:
         ingested = ingest(sums.write_sums(found.root / "sample"), found, "demo")
         say(f"{ingested}\n{_ABOUT_THE_DEMO}")
         on_pairs = {**demo_rules.ON_PAIRS, "longer": {"kind": "longer"}}
         for task, rules in {sums.PAIRS_TASK: on_pairs, sums.TRAINING_TASK: demo_rules.ON_RESPONSES}.items():
-            judging.judge(found, judges_of(found, rules), Selection([ingested.dataset], [task]), terms)
+            judging.judge(found, judges_of(found, rules), Selection([ingested.dataset], [task]), running)
         if models:
             _judge_pictures(found, DEMO_MODELS)
         return _conclude(found, builder, ingested)
 
 
 def _judge_pictures(workspace: Workspace, models: Sequence[str]) -> None:
-    from judgelake.calls import judging
-    from judgelake.calls import run as runs
     from judgelake.ingest.sample import draw_sample
     from judgelake.judges.judge import Judge
     from judgelake.judges.kinds.baselines import RULES
     from judgelake.probing import probes
+    from judgelake.runner import judging
+    from judgelake.runner.progress import JudgesFailed
+    from judgelake.runner.runner import open_runner
     from judgelake.settings import Settings
 
     judges = [Judge.of(name, Settings().judge(name), workspace.root) for name in (*RULES, *models)]
@@ -137,11 +161,11 @@ def _judge_pictures(workspace: Workspace, models: Sequence[str]) -> None:
         say(f"The models cannot be had: {error}\nGoing on without them.")
         return
     dataset = ingest(draw_sample(workspace.root / "sample"), workspace, DEMO_PICTURES).dataset
-    with runs.started(workspace, judges, "demo", terms_of("auto", None)) as run:
-        judging.fill(run, judges, Selection([dataset]))
+    with open_runner(workspace, judges, "demo", run_options("auto", None)) as runner:
+        judging.fill(runner, judges, Selection([dataset]))
         if probed := [judge for judge in judges if judge.name == models[0]]:
-            probes.try_on(run, probed, probes.Choice(dataset, ["t2i"], only=["printed_card"]))
-    failed = runs.JudgesFailed(run.tallies)
+            probes.try_on(runner, probed, probes.Choice(dataset, ["t2i"], only=["printed_card"]))
+    failed = JudgesFailed(runner.tallies)
     if not failed.tallies.keys() <= failed.stopped & set(models):
         raise failed
     for name, tally in failed.tallies.items():
@@ -152,7 +176,7 @@ def _judge_pictures(workspace: Workspace, models: Sequence[str]) -> None:
 
 
 @contextmanager
-def _builder(workspace: Workspace) -> Iterator[Builder]:
+def _builder(workspace: Workspace) -> "Iterator[Builder]":
     from judgelake.warehouse import builds
     from judgelake.warehouse.build import prepared
 
@@ -163,7 +187,7 @@ def _builder(workspace: Workspace) -> Iterator[Builder]:
 
 
 def _conclude(
-    workspace: Workspace, builder: Builder, ingested: Ingested, failure: JudgelakeError | None = None
+    workspace: Workspace, builder: "Builder", ingested: "Ingested", failure: JudgelakeError | None = None
 ) -> Result:
     from judgelake.advice.answer import answer_for
     from judgelake.expectations import checkpoint

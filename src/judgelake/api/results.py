@@ -1,18 +1,25 @@
 """Reading the results."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-from judgelake.api.arguments import Names, Where, names_of
+from judgelake import flags
+from judgelake.api.arguments import (
+    Basis,
+    Criterion,
+    Dataset,
+    Datasets,
+    Names,
+    Where,
+    names_of,
+)
 from judgelake.api.stages import build, checked
-from judgelake.api.values import as_flags
 from judgelake.errors import InputError
+from judgelake.flags import Flag, as_flags, switch
 from judgelake.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -20,6 +27,9 @@ if TYPE_CHECKING:
     from judgelake.advice.gate import Gate
     from judgelake.warehouse.marts import Marts
     from judgelake.warehouse.reader import Warehouse
+
+Scope = Annotated[str | None, Flag("SCOPE", "all, main, widest, shared, common, held_out, working or task:NAME")]
+Margin = Annotated[float, Flag("POINTS", "accuracy to trade for cost", flags.points)]
 
 
 @dataclass(frozen=True)
@@ -30,7 +40,7 @@ class Rows:
     rows: Iterator[Sequence[Any]]
 
 
-def marts_of(warehouse: Warehouse, dataset: str | None) -> Marts:
+def marts_of(warehouse: "Warehouse", dataset: str | None) -> "Marts":
     from judgelake.lake.datasets import one_of
     from judgelake.warehouse.marts import Marts, datasets_of
 
@@ -40,13 +50,13 @@ def marts_of(warehouse: Warehouse, dataset: str | None) -> Marts:
 @as_flags
 def answer(
     workspace: Where = None,
-    dataset: str | None = None,
+    dataset: Dataset = None,
     *,
-    scope: str | None = None,
-    basis: str | None = None,
-    margin: float = 2,
-    criterion: str | None = None,
-) -> Answer:
+    scope: Scope = None,
+    basis: Basis = None,
+    margin: Margin = 2,
+    criterion: Criterion = None,
+) -> "Answer":
     """Which judge to use, how sure that is, and what it costs. Builds and checks first, if needed."""
     from judgelake.advice.answer import answer_for
 
@@ -55,14 +65,14 @@ def answer(
 
 @as_flags
 def report(
-    file: str | os.PathLike[str],
+    file: Annotated[str | os.PathLike[str], Flag("FILE.html", "where to write it", name="file")],
     workspace: Where = None,
-    dataset: Names = None,
+    dataset: Datasets = None,
     *,
-    scope: str | None = None,
-    basis: str | None = None,
-    margin: float = 2,
-    criterion: str | None = None,
+    scope: Scope = None,
+    basis: Basis = None,
+    margin: Margin = 2,
+    criterion: Criterion = None,
 ) -> Path:
     """Write the answer as one HTML file that opens offline."""
     from judgelake.dashboards.report import render
@@ -83,23 +93,29 @@ def report(
 
 @as_flags
 def gate(
-    judge: str | None = None,
+    judge: Annotated[str | None, Flag("NAME", "the judge to check; with --generator, the one to go by")] = None,
     workspace: Where = None,
-    dataset: str | None = None,
+    dataset: Dataset = None,
     *,
-    task: str | None = None,
-    min_accuracy: float | None = None,
-    against: Names = None,
-    max_drop: float | None = None,
-    basis: str = "strict",
-    min_kappa: float | None = None,
-    min_true_pass_rate: float | None = None,
-    min_true_fail_rate: float | None = None,
-    criterion: str | None = None,
-    generator: str | None = None,
-    require_corrected: bool = False,
-    trust_judge: bool = False,
-) -> Gate:
+    task: Annotated[str | None, Flag("NAME", "default: the mean over tasks")] = None,
+    min_accuracy: Annotated[float | None, Flag("SHARE", "such as 0.75 or 75%", flags.share)] = None,
+    against: Annotated[Names, Flag("NAME", 'a judge, NAME@VERSION, "previous" or a generator', repeats=True)] = None,
+    max_drop: Annotated[
+        float | None, Flag("POINTS", "with --against: the loss to rule out (default 10)", flags.points)
+    ] = None,
+    basis: Annotated[str, Flag(None, "how ties count", choices=flags.BASES)] = "strict",
+    min_kappa: Annotated[float | None, Flag("K", "for a grader of pass or fail", flags.kappa)] = None,
+    min_true_pass_rate: Annotated[
+        float | None, Flag("SHARE", "the share of the labelled passes that a grader gets right", flags.share)
+    ] = None,
+    min_true_fail_rate: Annotated[
+        float | None, Flag("SHARE", "the share of the labelled fails that a grader gets right", flags.share)
+    ] = None,
+    criterion: Criterion = None,
+    generator: Annotated[str | None, Flag("NAME", "the checkpoint to check, --against an earlier one")] = None,
+    require_corrected: Annotated[bool, switch("pass only on a random draw of labels")] = False,
+    trust_judge: Annotated[bool, switch("let a judge alone pass a checkpoint")] = False,
+) -> "Gate":
     """Whether a judge reaches these figures and is no worse than others; or whether a generator is no worse."""
     from judgelake.advice.decisions.gate import Rules
     from judgelake.advice.evidence.generators import Focus
@@ -129,7 +145,9 @@ def gate(
 
 
 @contextmanager
-def sql(query: str, workspace: Where = None) -> Iterator[Rows]:
+def sql(
+    query: Annotated[str, Flag("QUERY", 'such as "show tables"', name="query")], workspace: Where = None
+) -> Iterator[Rows]:
     """A query's rows, streamed. For a DataFrame, use `Warehouse.sql`."""
     import duckdb
 

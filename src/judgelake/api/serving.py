@@ -1,21 +1,32 @@
 """Putting a measured judge to work."""
 
-from __future__ import annotations
-
+import os
+import secrets
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
-from judgelake.api.arguments import Where, configs_of, terms_of
-from judgelake.api.values import as_flags
+from judgelake import flags
+from judgelake.api.arguments import Host, MaxCost, Port, Token, Where, names_and_settings, run_options
 from judgelake.errors import InputError
+from judgelake.flags import Flag, as_flags
 from judgelake.wording.notes import say
 from judgelake.workspace import Workspace
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
+    from judgelake.rewards.handle import SourceHandle
+    from judgelake.rewards.judge import LoadedJudge
 
-    from judgelake.serving.loaded import LoadedJudge
-    from judgelake.serving.session import Session
+Task = Annotated[str | None, Flag("NAME", "picks the prompt, for a judge that has several")]
+Record = Annotated[
+    str | None, Flag("DATASET", "keep what is judged as this dataset, to audit the run", flags.dataset_name)
+]
+Opponents = Annotated[int | None, Flag("N", "how many of its group each one meets", flags.positive)]
+OnFailure = Annotated[
+    str | float, Flag("RULE", "what an unusable reply earns: least, none, group_mean, raise or a number", flags.failure)
+]
 
 
 @as_flags
@@ -23,83 +34,87 @@ def load_judge(
     name: str,
     workspace: Where = None,
     *,
-    task: str | None = None,
-    max_cost: float | None = None,
+    task: Task = None,
+    max_cost: MaxCost = None,
     judges: Mapping[str, Any] | None = None,
-    on_failure: str | float = "none",
-    opponents: int | None = None,
+    on_failure: OnFailure = "least",
+    opponents: Opponents = None,
     across_ranks: bool = True,
-    record: str | None = None,
-) -> LoadedJudge:
-    """A judge as it was measured, a strategy ("mini>big", "a+b+c", "mini*5"), or the address that `serve` printed.
+    record: Record = None,
+    image_root: str | os.PathLike[str] | None = None,
+) -> "LoadedJudge":
+    """Load a judge as it was measured, a strategy ("mini>big", "a+b+c", "mini*5"), or the address that `serve` printed.
 
-    `task` picks the prompt where a judge has several. `max_cost` is for the whole life of the loaded judge.
-    `judges` hands over any callable that was measured in another process. The rest are for `reward`: what a failure
-    earns, how many of its group each completion meets, and whether a group is gathered from all ranks.
-    `record` keeps all that is judged as a dataset of that name, to audit the run.
+    `max_cost` is for the whole life of the judge and its copies or, with `record`, of the run that has this name.
+    `record` keeps all that is judged as a dataset, to audit the run. `judges` hands over any callable that was measured
+    in another process. An image's path is opened only under `image_root`, which is the current folder unless given.
+    `on_failure`, `opponents` and `across_ranks` are for `reward`.
     """
-    from judgelake.serving.loaded import LoadedJudge
-    from judgelake.serving.rewards import Rules
+    from judgelake.rewards.earnings import RewardRules
+    from judgelake.rewards.judge import LoadedJudge
 
-    session = _session(name, workspace, task, max_cost, judges, record)
-    return LoadedJudge(session.bench.profile.name, session, Rules(on_failure, opponents, across_ranks))
+    root = Path(image_root or ".").expanduser().resolve()
+    if not root.is_dir():
+        raise InputError(f"--image-root {root} is not a folder.")
+    handle = _handle(name, workspace, task, max_cost, judges, record)
+    return LoadedJudge(handle.source.info.name, handle, RewardRules(on_failure, opponents, across_ranks), root)
 
 
 @as_flags
 def serve(
-    judge: str,
+    judge: Annotated[str, Flag("NAME", 'or a strategy, such as "mini>big"')],
     workspace: Where = None,
     *,
-    host: str = "127.0.0.1",
-    port: int | None = None,
-    token: str | None = None,
-    task: str | None = None,
-    max_cost: float | None = None,
+    host: Host = "127.0.0.1",
+    port: Port = None,
+    token: Token = None,
+    task: Task = None,
+    max_cost: MaxCost = None,
     judges: Mapping[str, Any] | None = None,
-    on_failure: str | float = "none",
-    opponents: int | None = None,
-    record: str | None = None,
+    on_failure: OnFailure = "least",
+    opponents: Opponents = None,
+    record: Record = None,
     announce: Callable[[str], object] = say,
 ) -> None:
     """Hold a judge for other processes, until interrupted. `announce` is told the address."""
-    from judgelake.serving import server
-    from judgelake.serving.loaded import LoadedJudge
-    from judgelake.serving.rewards import Rules
+    from judgelake.rewards import server
+    from judgelake.rewards.earnings import RewardRules
+    from judgelake.rewards.judge import LoadedJudge
     from judgelake.system import hosting
 
-    if not token and not hosting.is_loopback(host):
-        raise InputError(f"anyone who can reach {host} could spend on this judge. Add --token, to need a secret.")
-    session = _session(judge, workspace, task, max_cost, judges, record)
-    rules = Rules(on_failure, opponents, across_ranks=False)
-    with LoadedJudge(judge, session, rules, may_open_files=False) as loaded:
-        app = server.application(loaded, session.bench.profile, token, hosting.is_loopback(host))
+    token = hosting.token_for(host, token, "spend on this judge")
+    handle = _handle(judge, workspace, task, max_cost, judges, record)
+    with LoadedJudge(judge, handle, RewardRules(on_failure, opponents, across_ranks=False), image_root=None) as loaded:
+        app = server.application(loaded, handle.source, token, hosting.is_loopback(host))
         with hosting.listening(host, port, server.FIRST_PORT) as listener:
-            announce(hosting.address(host, listener.getsockname()[1], token))
+            announce(hosting.address(host, listener.getsockname()[1]))
             say(f"Serving {judge}. A request may hold {server.MOST_BYTES >> 20} MB. Ctrl-C stops this server.")
-            hosting.run_until_interrupted(app, listener)
+            hosting.run_until_interrupted(app, listener, ends_with_client=True)
 
 
-def _session(
+def _handle(
     name: str,
     workspace: Where,
     task: str | None,
     max_cost: float | None,
     judges: Mapping[str, Any] | None,
     record: str | None,
-) -> Session:
-    from judgelake.serving.session import Session
+) -> "SourceHandle":
+    from judgelake.rewards.handle import SourceHandle
 
     if name.startswith(("http://", "https://")):
-        from judgelake.serving.remote import Remote
+        from judgelake.rewards.remote import RemoteJudge
 
         if max_cost is not None or judges or record:
             raise InputError(
                 "a served judge has the server's budget and settings. Give --max-cost or --record to `judgelake serve`."
             )
-        return Session(name.partition("?")[0], partial(Remote, name, task))
-    from judgelake.serving.loading import lineup_for
-    from judgelake.serving.panel import Panel
+        return SourceHandle(name.partition("?")[0], partial(RemoteJudge, name, task, None))
+    from judgelake.rewards.local import LocalJudge
+    from judgelake.runner.names import resolve
 
     found = Workspace.locate(workspace)
-    lineup = lineup_for(found, name, configs_of(found, judges) if judges else {})
-    return Session(name, partial(Panel, Workspace(found.root), lineup, task, terms_of("inline", max_cost), record))
+    named = resolve(found, name, names_and_settings(found, judges)[1] if judges else {}, as_measured=True)
+    budget_name = record or f"(loaded {secrets.token_hex(8)})"
+    options = replace(run_options("inline", max_cost), budget_name=budget_name, is_serving=True)
+    return SourceHandle(name, partial(LocalJudge, Workspace(found.root), named, task, options, record))

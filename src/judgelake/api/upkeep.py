@@ -1,21 +1,24 @@
 """Looking after the lake and the workspace."""
 
-from __future__ import annotations
-
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
-from judgelake.api.arguments import Names, Where, names_of
+from judgelake.api.arguments import (
+    Names,
+    Where,
+    names_of,
+)
 from judgelake.errors import InputError
+from judgelake.flags import Flag
 from judgelake.system.environment import QUIET, USER_HOME, keep_quiet, make_ray_home
 from judgelake.wording.notes import say
 from judgelake.workspace import VARIABLE, Workspace
 
 if TYPE_CHECKING:
     from judgelake.advice.status import Status
-    from judgelake.calls.reparse import Reparsed
+    from judgelake.runner.reparse import Reparsed
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,7 @@ class Compacted:
     written_files: int
 
 
-def status(workspace: Where = None) -> Status:
+def status(workspace: Where = None) -> "Status":
     """Progress, failures and spend. It reads the lake alone, so it works during a run."""
     from judgelake.advice.status import status_of
 
@@ -40,22 +43,25 @@ def compact(workspace: Where = None) -> Compacted:
     return Compacted(*compaction.compact(found.lake))
 
 
-def reparse(judges: Names = None, workspace: Where = None) -> list[Reparsed]:
+def reparse(
+    judges: Annotated[Names, Flag("NAME", "default: all", name="--judge", repeats=True, takes_many=True)] = None,
+    workspace: Where = None,
+) -> "list[Reparsed]":
     """Read saved replies again, without a call."""
-    from judgelake.calls.reparse import reparse as read_again
+    from judgelake.runner.reparse import reparse as read_again
 
     return read_again(Workspace.locate(workspace), names_of(judges))
 
 
 def retract(
     workspace: Where = None,
-    dataset: str | None = None,
+    dataset: Annotated[str | None, Flag("NAME", "alone, the whole dataset")] = None,
     *,
-    judge: Names = None,
-    pair: Names = None,
-    response: Names = None,
-    rater: Names = None,
-    batch: str | None = None,
+    judge: Annotated[Names, Flag("NAME", "only this judge's results", repeats=True)] = None,
+    pair: Annotated[Names, Flag("ID", "only this pair", repeats=True)] = None,
+    response: Annotated[Names, Flag("ID", "only this response", repeats=True)] = None,
+    rater: Annotated[Names, Flag("NAME", "only this rater's ratings", repeats=True)] = None,
+    batch: Annotated[str | None, Flag("ID", "give up an open batch that cannot be collected")] = None,
 ) -> dict[str, int]:
     """Take rows out of the results, and return how many from each table. Paid calls stay in the lake.
 

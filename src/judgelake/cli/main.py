@@ -9,8 +9,8 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 
-from judgelake.cli.commands import curation, improving, pipeline, results, upkeep
-from judgelake.cli.registry import Commands
+from judgelake.cli.commands import curation, improving, pipeline, results, upkeep  # noqa: F401 (they register)
+from judgelake.cli.registry import WORKSPACE_HELP, add_commands, commands_by_job
 from judgelake.errors import JudgelakeError
 from judgelake.system.environment import keep_quiet
 from judgelake.wording.notes import LOG, Stderr, say
@@ -32,12 +32,13 @@ def make_parser() -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
-    parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
-    commands = Commands(parser)
-    for group in (pipeline, results, improving, curation, upkeep):
-        group.register(commands)
+    parser.add_argument(
+        "--version", action=_Version, nargs=0, dest="show_version", default=argparse.SUPPRESS, help="print the version"
+    )
+    parser.add_argument("--workspace", metavar="DIR", help=WORKSPACE_HELP)
+    add_commands(parser)
     parser.epilog = (
-        f"{commands.by_job()}\n\n`judgelake COMMAND --help` explains one command.\n"
+        f"{commands_by_job()}\n`judgelake COMMAND --help` explains one command.\n"
         "Exit codes: 0 success, 1 work or a check failed, 2 bad input."
     )
     return parser
@@ -45,12 +46,13 @@ def make_parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None, native: bool = False) -> int:
     """`native` is for a job that Ray runs, whose default workspace is the checkout's."""
-    args = make_parser().parse_args(argv)
+    given = vars(make_parser().parse_args(argv))
+    handler, folder = given.pop("handler"), given.pop("workspace")
     keep_quiet()
     if reconfigure := getattr(sys.stdout, "reconfigure", None):
         reconfigure(errors="backslashreplace")
     with _progress_on_stderr(), _signals_as_interrupts(), _errors_naming_flags():
-        return _exit_code_of(lambda: args.handler(Workspace.locate(args.workspace, native=native), args))
+        return _exit_code_of(lambda: handler(workspace=Workspace.locate(folder, native=native), **given))
 
 
 @contextmanager

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
     from judgelake.advice.status import Status
     from judgelake.api import Result
-    from judgelake.calls.estimate import Estimate
+    from judgelake.runner.estimate import Estimate
     from judgelake.warehouse.marts import Marts
 
 PRINTED_ROWS = 5
@@ -149,7 +149,7 @@ def status_text(status: Status) -> str:
     sections: dict[str, tuple[Sequence[str], Sequence[Sequence[Any]]]] = {
         "Data": (("dataset", "prompts", "pairs", "given labels", "candidates"), status.datasets),
         "Latest run of each judge": (("judge", "state", "calls ended", "planned"), status.progress),
-        "Open batches": (("judge", "batch", "requests", "sent (UTC)", "estimated cost"), batches),
+        "Open batches": (("judge", "batch", "requests", "sent (UTC)", "held against --max-cost"), batches),
         "Verdicts and scores": (
             ("dataset", "judge", *STATUSES),
             [(*r[:2], *r.by_status.values()) for r in status.readings],

@@ -5,22 +5,20 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from judgelake.calls import roster
-from judgelake.calls import run as runs
-from judgelake.calls.asking import replies_to, reply_to
-from judgelake.calls.call import Call
-from judgelake.calls.items import Item, sampled
-from judgelake.calls.selection import Selection
 from judgelake.content import Content, Text, content_hash, from_parts, text_content, to_parts
 from judgelake.curation.pools import GRADED_TASK
-from judgelake.judges.judge import Ask, Judge, display_of
+from judgelake.judges.judge import Judge
 from judgelake.judges.rubric import PROMPT_VERSION, PROMPTS
-from judgelake.judges.template import Subject
 from judgelake.lake import saved_settings
 from judgelake.lake.current import fetch, snapshot
 from judgelake.lake.datasets import check_names, the_dataset
 from judgelake.lake.schema import RESPONSES
 from judgelake.material.solutions import is_correct
+from judgelake.runner.items import message_item
+from judgelake.runner.names import writer
+from judgelake.runner.progress import raise_failures
+from judgelake.runner.runner import Runner, RunOptions, open_runner
+from judgelake.runner.selection import Selection
 from judgelake.system.hashing import canonical, derived_id
 from judgelake.system.text_files import read_text
 from judgelake.workspace import Workspace
@@ -49,9 +47,11 @@ Wish = tuple[Problem, Content, int]
 
 
 class Generator:
-    def __init__(self, run: runs.Run, judge: Judge) -> None:
-        self.run, self.judge = run, judge
-        folder = PROMPTS / f"v{saved_settings.load(run.lake).get(saved_settings.PROMPTS, PROMPT_VERSION)}" / "generate"
+    def __init__(self, runner: Runner, judge: Judge) -> None:
+        self.runner, self.judge = runner, judge
+        folder = (
+            PROMPTS / f"v{saved_settings.load(runner.lake).get(saved_settings.PROMPTS, PROMPT_VERSION)}" / "generate"
+        )
         self._solve, self._go_on = (read_text(folder / name).strip() for name in ("solve.txt", "continue.txt"))
 
     def in_steps(self, problem: Problem, steps: Sequence[str] = ()) -> Content:
@@ -60,17 +60,19 @@ class Generator:
 
     def complete(self, wishes: Sequence[Wish]) -> list[Completion | None]:
         """One completion for each message and sample number, or None where the call failed."""
-        calls: list[Call] = []
-        for place, (problem, message, sample) in enumerate(wishes):
-            item = Item(problem.dataset, Subject(problem.task, message, ()), place)
-            calls += sampled(self.judge, "generate", item, Ask("", display_of("generate", message)), [sample])
-        [replies] = replies_to(self.run, [(self.judge, calls)])
-        return [
-            Completion(saved.call_id, saved.text, saved.outcome == "ok" and bool(saved.text.strip()))
-            if saved.call_id is not None and saved.outcome != "error"
-            else None
-            for saved in (reply_to(call, replies) for call in calls)
+        items = [
+            message_item(problem.dataset, problem.task, message, place, sample)
+            for place, (problem, message, sample) in enumerate(wishes)
         ]
+        [judgments] = self.runner.judge([(self.judge, items)])
+        completions: list[Completion | None] = []
+        for [judgment] in judgments:
+            [reply] = judgment.replies
+            if reply.call_id is None or reply.outcome == "error":
+                completions.append(None)
+            else:
+                completions.append(Completion(reply.call_id, reply.text, bool((judgment.value or "").strip())))
+        return completions
 
     def response(self, problem: Problem, response_id: str, text: str, role: str, **values: Any) -> dict[str, Any]:
         content = text_content(text)
@@ -80,7 +82,7 @@ class Generator:
 
     def save(self, rows: Sequence[dict[str, Any]]) -> int:
         """Write the responses that are new or differ, and return how many."""
-        with snapshot(self.run.lake, tables=[RESPONSES]) as con:
+        with snapshot(self.runner.lake, tables=[RESPONSES]) as con:
             query = "select * exclude (content) from lake.responses where generator = ?"
             known = {(row["dataset"], row["response_id"]): row for row in fetch(con, query, [self.judge.name])}
         changed = [
@@ -92,17 +94,17 @@ class Generator:
                 if name not in ("run", "seq")
             )
         ]
-        self.run.lake.commit("generate", {RESPONSES: changed})
+        self.runner.lake.commit("generate", {RESPONSES: changed})
         return len(changed)
 
 
 @contextmanager
 def generating(
-    workspace: Workspace, name: str, selection: Selection, terms: runs.Terms
+    workspace: Workspace, name: str, selection: Selection, options: RunOptions
 ) -> Iterator[tuple[Generator, list[Problem]]]:
-    judge = roster.writer(workspace, name)
-    with runs.started(workspace, [judge], "generate", terms) as run:
-        with snapshot(run.lake) as con:
+    judge = writer(workspace, name)
+    with open_runner(workspace, [judge], "generate", options) as runner:
+        with snapshot(runner.lake) as con:
             dataset = the_dataset(con, next(iter(selection.datasets), None))
             check_names(con, [dataset], selection.tasks)
             rows = fetch(
@@ -110,7 +112,7 @@ def generating(
                 "from lake.prompts where dataset = ? and content_hash is not null order by md5(prompt_id)",
                 [dataset],
             )
-            run.register(con, [judge], [dataset])
+            runner.register(con, [judge], [dataset])
         problems = [
             Problem(
                 dataset, row["prompt_id"], row["task"], from_parts(row["content"]), from_parts(row["reference"]).text
@@ -118,8 +120,8 @@ def generating(
             for row in rows
             if not selection.tasks or row["task"] in selection.tasks
         ]
-        yield Generator(run, judge), problems[: selection.limit]
-    runs.raise_failures(run.tallies)
+        yield Generator(runner, judge), problems[: selection.limit]
+    raise_failures(runner.tallies)
 
 
 @dataclass(frozen=True)

@@ -57,6 +57,9 @@ class Drawn:
     ids: tuple[str, ...]
     to_label: tuple[str, ...]
     dataset: str
+    # The judge that was asked to label the draw, and how many of its items that labelled.
+    labelled_by: str | None = None
+    model_labels: int = 0
 
 
 def draw(

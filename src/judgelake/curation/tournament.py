@@ -4,10 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from judgelake.calls import run as runs
-from judgelake.calls.dispatch import Tally
-from judgelake.calls.judging import fill
-from judgelake.calls.selection import Selection
 from judgelake.curation import matches
 from judgelake.curation.matches import Meeting, Votes
 from judgelake.curation.pools import Candidate, Pool, pools
@@ -17,6 +13,10 @@ from judgelake.lake.current import fetch, snapshot
 from judgelake.lake.datasets import the_dataset
 from judgelake.lake.schema import MATCHES, PAIRS
 from judgelake.replies.reading import OVERALL
+from judgelake.runner.judging import fill
+from judgelake.runner.progress import Tally
+from judgelake.runner.runner import Runner, RunOptions, open_runner
+from judgelake.runner.selection import Selection
 from judgelake.system.hashing import coin, digest
 from judgelake.wording.notes import say
 from judgelake.wording.tables import printable
@@ -61,7 +61,7 @@ def play(
     style: str,
     n: int | None,
     seed: int,
-    terms: runs.Terms,
+    options: RunOptions,
 ) -> dict[str, Tally]:
     for judge in judges:
         if judge.rubric.mode != "pairwise":
@@ -76,20 +76,23 @@ def play(
     if len(large) < len(found):
         say(f"{len(found) - len(large):,} prompts have fewer than {needed} candidates, and are left out.")
     large = large[: selection.limit]
-    with runs.started(workspace, judges, "tournament", terms) as run:
+    with open_runner(workspace, judges, "tournament", options) as runner:
         for judge in judges:
             if style == "knockout":
                 _knock_out(
-                    run, judge, [Knockout(pool, _draw(pool, needed, seed), seed) for pool in large], selection.samples
+                    runner,
+                    judge,
+                    [Knockout(pool, _draw(pool, needed, seed), seed) for pool in large],
+                    selection.samples,
                 )
             else:
                 _judge(
-                    run,
+                    runner,
                     judge,
                     [(pool, m) for pool in large for m in _PAIRINGS[style](pool.candidates[:n])],
                     selection.samples,
                 )
-    return run.tallies
+    return runner.tallies
 
 
 def _draw(pool: Pool, n: int, seed: int) -> list[Candidate]:
@@ -97,23 +100,23 @@ def _draw(pool: Pool, n: int, seed: int) -> list[Candidate]:
 
 
 def _judge(
-    run: runs.Run, judge: Judge, meetings: Sequence[tuple[Pool, Meeting]], samples: int | None
+    runner: Runner, judge: Judge, meetings: Sequence[tuple[Pool, Meeting]], samples: int | None
 ) -> dict[str, dict[str, Votes]]:
     dataset = meetings[0][0].dataset
     rows = [pool.pair(*meeting, "match") for pool, meeting in meetings]
-    with snapshot(run.lake, tables=[PAIRS]) as con:
+    with snapshot(runner.lake, tables=[PAIRS]) as con:
         known = {row["pair_id"] for row in fetch(con, "select pair_id from lake.pairs where dataset = ?", [dataset])}
-    run.lake.commit("tournament", {PAIRS: [row for row in rows if row["pair_id"] not in known]})
-    fill(run, [judge], Selection([dataset], samples=samples, pair_ids=[row["pair_id"] for row in rows]))
-    with snapshot(run.lake) as con:
+    runner.lake.commit("tournament", {PAIRS: [row for row in rows if row["pair_id"] not in known]})
+    fill(runner, [judge], Selection([dataset], samples=samples, pair_ids=[row["pair_id"] for row in rows]))
+    with snapshot(runner.lake) as con:
         return matches.votes(con, dataset, judge.name, judge.version)
 
 
-def _knock_out(run: runs.Run, judge: Judge, knockouts: list[Knockout], samples: int | None) -> None:
+def _knock_out(runner: Runner, judge: Judge, knockouts: list[Knockout], samples: int | None) -> None:
     going, number = knockouts, 0
-    while going and not (judge.name in run.tallies and run.tallies[judge.name].stopped):
+    while going and not runner.has_stopped(judge):
         number += 1
-        votes = _judge(run, judge, [(one.pool, meeting) for one in going for meeting in one.meetings()], samples)
+        votes = _judge(runner, judge, [(one.pool, meeting) for one in going for meeting in one.meetings()], samples)
         advanced = []
         for one in going:
             ids = [one.pool.pair_id(a, b, "match") for a, b in one.meetings()]
@@ -123,7 +126,7 @@ def _knock_out(run: runs.Run, judge: Judge, knockouts: list[Knockout], samples: 
                 advanced.append(one)
         going = [one for one in advanced if len(one.standing) > 1]
     finished = [one for one in knockouts if len(one.standing) == 1]
-    _save(run, judge, finished)
+    _save(runner, judge, finished)
     played = [match for one in finished for match in one.played]
     coins = sum(match["by_coin"] for match in played)
     say(
@@ -134,8 +137,8 @@ def _knock_out(run: runs.Run, judge: Judge, knockouts: list[Knockout], samples: 
     )
 
 
-def _save(run: runs.Run, judge: Judge, finished: Sequence[Knockout]) -> None:
-    with snapshot(run.lake, tables=[MATCHES]) as con:
+def _save(runner: Runner, judge: Judge, finished: Sequence[Knockout]) -> None:
+    with snapshot(runner.lake, tables=[MATCHES]) as con:
         saved = {_row_key(row) for row in fetch(con, "from lake.matches where judge = ?", [judge.name])}
     rows = []
     for one in finished:
@@ -148,7 +151,7 @@ def _save(run: runs.Run, judge: Judge, finished: Sequence[Knockout]) -> None:
         shared_values = {"n": len(one.entrants), "seed": one.seed, "entrants": [entrant.id for entrant in one.entrants]}
         own = [{**shared, **shared_values, **match} for match in one.played]
         rows += own if any(_row_key(row) not in saved for row in own) else []
-    run.lake.commit("tournament", {MATCHES: rows})
+    runner.lake.commit("tournament", {MATCHES: rows})
 
 
 def _row_key(row: dict[str, Any]) -> str:

@@ -9,10 +9,11 @@ from pydantic import Field, field_validator
 from judgelake.errors import InputError, suggest
 from judgelake.judges import rubric
 from judgelake.judges.prices import Price
-from judgelake.judges.protocol import Backend, Reply
+from judgelake.judges.protocol import Backend, Display, Reply
 from judgelake.judges.rubric import JudgingMode, Question, Rubric
 from judgelake.replies.reading import OVERALL
 from judgelake.system.hashing import digest
+from judgelake.system.rates import BATCH_RATE
 from judgelake.system.strict import Strict
 
 
@@ -67,6 +68,14 @@ class JudgeConfig(Strict):
         settings = self.model_dump(mode="json", exclude_defaults=True, exclude=set(self.NOT_IN_FINGERPRINT))
         return {**settings, "kind": self.kind}
 
+    def recorded(self) -> dict[str, Any]:
+        """The settings as the lake keeps them. They name the key's variable, and never hold a secret."""
+        return self.model_dump(mode="json", exclude={"criteria"})
+
+    def secrets(self) -> list[str]:
+        """What must not be saved or printed, should an error quote it."""
+        return [key] if (key := self.key()) else []
+
     def fingerprint(self) -> str:
         return digest(self.identifying())[:16]
 
@@ -114,9 +123,26 @@ class JudgeConfig(Strict):
             return Price(per_call=0.0) if self.FREE else None
         return Price(per_call=self.price_per_call)
 
-    def cost(self, reply: Reply) -> float | None:
+    @property
+    def is_billed(self) -> bool:
+        price = self.price()
+        return price is None or price.per_call != 0
+
+    def cost(self, reply: Reply, is_batch: bool = False) -> float | None:
         """In US dollars. None where the price or the usage is unknown."""
-        return price.per_call if (price := self.price()) else None
+        price = self.price()
+        if price is None or price.per_call is None:
+            return None
+        return price.per_call * BATCH_RATE if is_batch else price.per_call
+
+    @property
+    def needs_output_limit(self) -> bool:
+        """Whether a call's cost has no bound until a limit on its output is added."""
+        return False
+
+    def most_cost(self, display: Display, output_limit: int | None, is_batch: bool) -> float:
+        """The most that a call which shows this can cost."""
+        return self.cost(Reply(""), is_batch) or 0
 
     def open(self, site: Site) -> Backend:
         """Load the judge, once per worker."""

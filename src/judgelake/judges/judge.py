@@ -1,6 +1,6 @@
 """A configured judge: the calls it needs for a subject, their keys, and what is read from their replies."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +13,7 @@ from judgelake.errors import InputError
 from judgelake.judges import one_word, template
 from judgelake.judges.config import JudgeConfig
 from judgelake.judges.examples import Example, preamble
-from judgelake.judges.protocol import Mode
+from judgelake.judges.protocol import Display, Mode
 from judgelake.judges.rubric import PROMPT_VERSION, Question, Rubric, full_text
 from judgelake.judges.structured import reply_schema
 from judgelake.judges.template import Subject
@@ -25,7 +25,6 @@ from judgelake.replies.scores import Expected, read_scores, unusable_scores
 from judgelake.replies.verdicts import read_choice
 from judgelake.system.hashing import canonical, digest
 
-Display = list[Any]
 # The grammars whose every score is a pass or a fail.
 _PASSING = ("pass-fail", "checklist")
 
@@ -42,7 +41,6 @@ class Ask:
 
 
 def display_of(mode: Mode, prompt: Content, responses: tuple[Content, ...] = ()) -> Display:
-    """All that a call shows, with hashes in place of images."""
     return [mode, identity(prompt), [identity(response) for response in responses]]
 
 
@@ -56,6 +54,10 @@ class Judge:
     config: JudgeConfig
     rubric: Rubric
     examples: tuple[Example, ...] = ()
+    # For a weighted sum, the judges that it adds up.
+    members: tuple["Judge", ...] = ()
+    # Whether it was asked for as NAME@VERSION. Using it then makes it no more current than it was.
+    is_pinned: bool = False
 
     @classmethod
     def of(cls, name: str, config: JudgeConfig, folder: Path, prompt_version: int = PROMPT_VERSION) -> "Judge":
@@ -77,6 +79,8 @@ class Judge:
     @cached_property
     def version(self) -> str:
         """Changes with anything that changes verdicts, so that no mart mixes two ways of judging."""
+        if self.config.kind == "imported":
+            return "imported"
         asked = self.rubric.model_dump(mode="json", exclude_defaults=True, exclude={"defaults"})
         examples = [identity(preamble(self.examples))] if self.examples else []
         return digest(self.fingerprint, asked, self.config.pattern, *examples)[:12]
@@ -86,8 +90,8 @@ class Judge:
         return sorted({question.mode or self.rubric.mode for question in self.rubric.criteria.values()})
 
     def row(self) -> dict[str, Any]:
-        """The judge as the lake records it. Settings name the key's variable, never the key."""
-        settings = self.config.model_dump(mode="json", exclude={"criteria"})
+        """The judge as the lake records it."""
+        settings = self.config.recorded()
         if self.examples:
             settings["worked_examples"] = [example.to_json() for example in self.examples]
         rubric = self.rubric.model_dump(exclude_defaults=True)
@@ -169,13 +173,11 @@ class Judge:
             return None
         return reply_schema(self.question(ask.criterion, task), ask.count)
 
-    def read(
-        self, ask: Ask, task: str, outcome: str, reply: str | None, display: Callable[[], Display | None] = list
-    ) -> list[Reading]:
+    def read(self, ask: Ask, task: str, outcome: str, reply: str | None) -> list[Reading]:
         """The call's outcome comes first: a cut-off reply is not read, however whole it looks."""
         question = self.question(ask.criterion, task)
         pattern = self.config.pattern or question.pattern
-        context = self._context(question, display)
+        context = self._context(question, ask.display)
         if self.config.saves_probabilities and outcome == "ok":
             name = ask.criterion if question.mode == "pointwise" else OVERALL
             return [replace(probabilities.read(reply or "", one_word.answers_to(question), name), step=ask.step)]
@@ -192,12 +194,12 @@ class Judge:
             return [read_choice(reply or "", ask.count or 0, pattern, context)]
         return read_pair(reply or "", question.grammar, pattern, context)
 
-    def _context(self, question: Question, display: Callable[[], Display | None]) -> Context:
+    def _context(self, question: Question, display: Display | None) -> Context:
         if question.text is None:
             return Context()
 
         def judged() -> str:
-            message = (display() or ["", []])[1]
+            message = (display or ["", []])[1]
             return template.filled_in(
                 full_text(question), "\n".join(value for kind, value in message if kind == "text")
             )

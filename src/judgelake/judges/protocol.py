@@ -8,6 +8,8 @@ from typing import Any, Literal, Protocol
 from judgelake.content import Content, Turn, turns_of
 
 Mode = Literal["pairwise", "pointwise", "listwise", "generate"]
+# All that a call shows: its mode, its prompt and its responses, with hashes in place of images.
+Display = list[Any]
 Score = float | Sequence[float] | Mapping[str, float | Sequence[float]]
 
 
@@ -35,7 +37,7 @@ class PointwiseJudge(Protocol):
 
 
 @dataclass(frozen=True, slots=True)
-class Request:
+class JudgeInput:
     """All that one call displays. For a prompted judge, `prompt` is the whole message."""
 
     mode: Mode
@@ -45,6 +47,8 @@ class Request:
     key: str = ""
     # The JSON schema that the reply must follow, if the judge asks for structured output.
     schema: Mapping[str, Any] | None = None
+    # The most tokens to write, which a budget adds where the settings have no limit.
+    output_limit: int | None = None
 
     @property
     def turns(self) -> list[Turn]:
@@ -63,6 +67,10 @@ class Reply:
     output_tokens: int | None = None
     cache_read_tokens: int | None = None
     cache_write_tokens: int | None = None
+    # Those of the cache's writes that are kept for an hour, and cost more.
+    cache_write_1h_tokens: int | None = None
+    # What else the provider says of the call that changes its price, such as the service tier.
+    terms: tuple[tuple[str, str], ...] = ()
     input_truncated: bool = False
     served_model: str | None = None
     conversions: tuple[str, ...] = ()
@@ -79,7 +87,8 @@ _LOGIN = re.compile(r"(?<=://)[^/\s]+@")
 
 
 class CallFailed(Exception):
-    """`cause` is one of the above, `request` for another rejection, or `exception` for a judge's own code.
+    """`cause` is one of the above, `request` for another rejection, `exception` for a judge's own code, or `cut`
+    for a reply that needs more room than a budget gave it.
 
     `billed` is set if the provider may charge for the call all the same, and holds any usage that it reported.
     """
@@ -95,6 +104,6 @@ class CallFailed(Exception):
 class Backend(Protocol):
     """A loaded judge. It knows nothing of Ray or the lake."""
 
-    async def call(self, request: Request) -> Reply: ...
+    async def call(self, request: JudgeInput) -> Reply: ...
 
     async def close(self) -> None: ...

@@ -3,15 +3,17 @@
 from typing import Any
 
 from judgelake.judges.config import JudgeConfig
-from judgelake.judges.kinds import baselines, python
+from judgelake.judges.kinds import baselines, python, weighted_sum
 from judgelake.judges.local import classifier, dpo, similarity, vlm
-from judgelake.judges.providers import anthropic, gemini, openai, vllm_reward
+from judgelake.judges.providers import anthropic, gemini, openai, reward_server, vllm_reward
 
 KINDS: dict[str, type[JudgeConfig]] = {
     "openai": openai.Config,
     "anthropic": anthropic.Config,
     "gemini": gemini.Config,
     "vllm-reward": vllm_reward.Config,
+    "http": reward_server.Config,
+    "sum": weighted_sum.Config,
     "vlm": vlm.Config,
     "similarity": similarity.Config,
     "classifier": classifier.Config,

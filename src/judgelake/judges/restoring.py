@@ -9,14 +9,22 @@ from judgelake.judges.examples import Example
 from judgelake.judges.judge import Judge
 from judgelake.judges.registry import KINDS
 from judgelake.judges.rubric import Question, Rubric
+from judgelake.judges.secrets import HIDDEN, texts_in
 from judgelake.wording.notes import warn
 
 # The recorded rubric has all of these worked into it.
-_IN_THE_RUBRIC = ("preset", "prompt", "prompts", "criterion", "allow_ties")
+_IN_THE_RUBRIC = ("preset", "prompt", "prompts", "criterion", "allow_ties", "criteria")
+_WORKED_OUT = ("code", "code_hash", "is_one_off", "member_versions")
 
 
 def can_restore(row: Mapping[str, Any]) -> bool:
     return row["kind"] in KINDS
+
+
+def lacks_options(row: Mapping[str, Any]) -> bool:
+    """Whether some of its settings were kept out of the lake, so that it can be read again but not called."""
+    settings = json.loads(row["settings"])
+    return HIDDEN in texts_in([settings.get("options"), settings.get("extra_body")])
 
 
 def restored(row: Mapping[str, Any]) -> Judge:
@@ -29,11 +37,20 @@ def restored(row: Mapping[str, Any]) -> Judge:
     rubric = Rubric.model_validate(json.loads(row["ordered_rubric"]) if row["ordered_rubric"] else sorted_rubric)
     examples = tuple(map(Example.from_json, settings.pop("worked_examples", ())))
     config = KINDS[row["kind"]].model_validate({name: value for name, value in settings.items() if value is not None})
-    return Judge(row["judge"], config, rubric, examples)
+    judge = Judge(row["judge"], config, rubric, examples)
+    if lacks_options(row):
+        # What is hidden cannot be hashed again, and its saved calls must still be found.
+        vars(judge).update(fingerprint=row["fingerprint"], version=row["judge_version"])
+    return judge
 
 
 def restored_for_use(row: Mapping[str, Any]) -> Judge:
     judge = restored(row)
+    if lacks_options(row):
+        raise InputError(
+            f'the lake does not keep the options of "{judge.name}", since they may hold a secret. Put its settings in '
+            "judgelake.toml as they were, or hand them over with judges=."
+        )
     if judge.rubric.has_an_order and not row["ordered_rubric"]:
         warn(
             f'Warning: the lake does not say in which order "{judge.name}" was shown its inputs, so they are sorted by '
@@ -44,7 +61,7 @@ def restored_for_use(row: Mapping[str, Any]) -> Judge:
 
 def settings_table(judge: Judge) -> dict[str, Any]:
     """For judgelake.toml, less the prompt."""
-    table = judge.config.model_dump(mode="json", exclude_defaults=True, exclude={*_IN_THE_RUBRIC, "criteria"})
+    table = judge.config.model_dump(mode="json", exclude_defaults=True, exclude={*_IN_THE_RUBRIC, *_WORKED_OUT})
     if judge.examples:
         table["examples"] = [example.pair_id for example in judge.examples]
     return {"kind": judge.config.kind, **table}

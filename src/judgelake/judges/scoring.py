@@ -35,12 +35,15 @@ def has_one_score(judge: Judge, criteria: Collection[str]) -> bool:
     return not criteria or bool(_weights(judge, criteria))
 
 
-def lowest(judge: Judge) -> float | None:
-    """The least score that it can give, if its scales say."""
-    weights = _weights(judge, judge.scales)
-    if not weights or not weights.keys() <= judge.scales.keys():
+def score_range(judge: Judge, seen: Mapping[str, tuple[float, float]] | None = None) -> tuple[float, float] | None:
+    """Its least and greatest score, by its scales. For a criterion without one, `seen` has the scores it has given."""
+    ends = {**(seen or {}), **judge.scales}
+    weights = _weights(judge, ends)
+    if not weights or not weights.keys() <= ends.keys():
         return None
-    return _weighted(judge, weights, {name: judge.scales[name][weight < 0] for name, weight in weights.items()})
+    worst = {name: ends[name][weight < 0] for name, weight in weights.items()}
+    best = {name: ends[name][weight >= 0] for name, weight in weights.items()}
+    return _weighted(judge, weights, worst), _weighted(judge, weights, best)
 
 
 def check(judge: Judge, task: str) -> None:

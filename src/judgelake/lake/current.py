@@ -41,13 +41,15 @@ _DATASET_JUDGES = """
     ),
     dated as (
         select dataset, judge, judge_version, has_worked,
-            max(run) filter (datasets is null or list_contains(datasets, dataset)) as last_run
+            max(run) filter (datasets is null or list_contains(datasets, dataset)) as last_run,
+            max(run) as last_anywhere
         from versions semi join lake.judges using (judge, judge_version)
         join lake.version_runs using (judge, judge_version) group by all
     )
     select dataset, judge, judge_version, has_worked,
-        row_number() over (same_name order by has_worked desc, last_run desc, judge_version) - 1 as versions_ago,
-        row_number() over (same_name order by last_run desc, judge_version) = 1 as is_latest
+        row_number() over (same_name order by has_worked desc, last_run desc, last_anywhere desc, judge_version) - 1
+            as versions_ago,
+        row_number() over (same_name order by last_run desc, last_anywhere desc, judge_version) = 1 as is_latest
     from dated window same_name as (partition by dataset, judge)"""
 
 
@@ -100,12 +102,6 @@ def current_rows(table: Table, source: str) -> str:
             from {source}
         )
         where newest = 1 and not retracted"""
-
-
-def standing_calls(source: str) -> str:
-    """Of the calls that share a key, the one whose reply counts: the latest that did not fail."""
-    order = "outcome = 'error', run desc, seq desc"
-    return f"(from {source} qualify row_number() over (partition by call_key order by {order}) = 1)"
 
 
 def all_current_rows(con: Connection, table: Table, source: str, name: str) -> str:

@@ -6,6 +6,10 @@ from judgelake.errors import InputError, suggest
 from judgelake.lake.current import Connection
 
 EMPTY = "the lake is empty. Load data with `judgelake ingest FILE`, or try `judgelake demo`."
+# The datasets that a loaded judge recorded, or that were read from a trainer's log.
+RECORDED_RUNS = """
+    select unnest(from_json(details -> 'datasets', '["text"]')) from lake.runs
+    where command = 'serve' or (details ->> 'is_log') = 'true'"""
 
 
 def one_of(known: Collection[str], wanted: str | None) -> str:
@@ -33,3 +37,8 @@ def check_names(con: Connection, datasets: Sequence[str], tasks: Sequence[str]) 
     for task in tasks:
         if task not in valid:
             raise InputError(f'there is no task "{task}". {suggest(task, valid)}')
+
+
+def recorded_runs(con: Connection) -> list[str]:
+    query = f"select distinct dataset from lake.prompts where dataset in ({RECORDED_RUNS}) order by all"
+    return [name for (name,) in con.execute(query).fetchall()]

@@ -31,5 +31,9 @@ def load(lake: Lake) -> dict[str, Any]:
 
 def save(lake: Lake, values: Mapping[str, Any]) -> None:
     saved = load(lake)
-    changed = [{"name": k, "value": json.dumps(v)} for k, v in values.items() if saved.get(k) != v]
+    changed = [{"name": k, "value": json.dumps(v)} for k, v in values.items() if saved.get(k) != _as_saved(v)]
     lake.commit("settings", {SETTINGS: changed})
+
+
+def _as_saved(value: Any) -> Any:
+    return json.loads(json.dumps(value))

@@ -158,6 +158,10 @@ CALLS = Table(
         # False for a call that never reached a model, and so is known to be free.
         "may_be_billed": FLAG,
         "is_batch": FLAG,
+        # Under a budget: the limit on output that we added, the most that the call could cost, and the budget's name.
+        "output_limit": INT,
+        "most_usd": FLOAT,
+        "budget": TEXT,
     },
 )
 JUDGMENTS = Table(
@@ -243,6 +247,7 @@ BATCHES = Table(
         "created_at": FLOAT,
         "reserved_usd": FLOAT,
         **dict.fromkeys(("call_keys", "datasets", "modes", "conversions"), NAMES),
+        "output_limits": pa.list_(INT),
     },
 )
 

@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from judgelake.lake.current import Connection, literal
+from judgelake.system.rates import BATCH_RATE
 
 # Followed by a judge's fingerprint, this names a saved setting.
 PRICE = "price."
-_SHAPE = {**dict.fromkeys(("per_call", "input", "output", "cache_read", "cache_write"), "double"), "is_listed": "bool"}
-# What a call in a provider's batch costs, as a share of its usual price.
-BATCH_RATE = 0.5
+_RATES = dict.fromkeys(("input", "output", "cache_read", "cache_write"), "double")
+_SHAPE = {"per_call": "double", **_RATES, "is_listed": "bool", "tiers": [{"start": "bigint", **_RATES}]}
+_TIER = "list_filter(price.tiers, lambda tier: input_tokens > tier.start)[-1]"
 _RATE = f"if(is_batch, {BATCH_RATE}, 1)"
 _PRICED_CALLS = f"""
     create or replace view lake.priced_calls as
@@ -25,10 +26,11 @@ _PRICED_CALLS = f"""
             when price.is_listed and is_list_price is not false and calls.cost_usd > 0 then calls.cost_usd
             when input_tokens = 0 and outcome != 'refused' then null
             else (
-                (input_tokens - coalesce(cache_read_tokens, 0) - coalesce(cache_write_tokens, 0)) * price.input
-                + coalesce(cache_read_tokens, 0) * price.cache_read
-                + coalesce(cache_write_tokens, 0) * price.cache_write
-                + output_tokens * price.output
+                (input_tokens - coalesce(cache_read_tokens, 0) - coalesce(cache_write_tokens, 0))
+                    * coalesce({_TIER}.input, price.input)
+                + coalesce(cache_read_tokens, 0) * coalesce({_TIER}.cache_read, price.cache_read)
+                + coalesce(cache_write_tokens, 0) * coalesce({_TIER}.cache_write, price.cache_write)
+                + output_tokens * coalesce({_TIER}.output, price.output)
             ) / 1e6 * {_RATE}
         end as cost_usd
     from lake.calls left join lake.prices using (judge, judge_version)"""

@@ -5,9 +5,6 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from judgelake.calls.asking import Opinion, ask_together, criteria_in
-from judgelake.calls.items import Item
-from judgelake.calls.run import Run
 from judgelake.content import identity
 from judgelake.errors import InputError
 from judgelake.judges import scoring
@@ -16,6 +13,10 @@ from judgelake.lake.current import Connection, fetch, scalar, snapshot
 from judgelake.lake.schema import DRIFT_READINGS
 from judgelake.lake.store import Lake
 from judgelake.probing.items import fixed
+from judgelake.runner.items import Item
+from judgelake.runner.judging import judge_items
+from judgelake.runner.judgment import Judgment, criteria_in
+from judgelake.runner.runner import Runner
 from judgelake.system.hashing import digest
 
 USUAL_ITEMS = 100
@@ -78,18 +79,18 @@ def _planned(con: Connection, dataset: str, judge: Judge, count: int, reset: boo
     return Watch(dataset, judge, scalar(con, used, [dataset, judge.name]) + 1, (0, 1), items)
 
 
-def read(run: Run, watches: Sequence[Watch]) -> list[tuple[Watch, float]]:
+def read(runner: Runner, watches: Sequence[Watch]) -> list[tuple[Watch, float]]:
     """Returns those that were recorded, each with the share of its readings that were usable."""
-    opinions = ask_together(run, [(watch.judge, watch.asked()) for watch in watches])
+    judgments = judge_items(runner, [(watch.judge, watch.asked()) for watch in watches])
     recorded = []
-    for watch, by_item in zip(watches, opinions, strict=True):
-        own = [opinion for of_item in by_item for opinion in of_item]
-        taken = [opinion for opinion in own if opinion.status != "unsupported"]
+    for watch, by_item in zip(watches, judgments, strict=True):
+        own = [judgment for of_item in by_item for judgment in of_item]
+        taken = [judgment for judgment in own if judgment.status != "unsupported"]
         if not taken:
             raise InputError(f'"{watch.judge.name}" cannot take the items of "{watch.dataset}".')
-        if sum(opinion.status == "error" for opinion in taken) <= MOST_FAILED * len(taken):
+        if sum(judgment.status == "error" for judgment in taken) <= MOST_FAILED * len(taken):
             rows = _rows(watch, own)
-            run.lake.commit("drift", {DRIFT_READINGS: rows}, {"datasets": [watch.dataset]})
+            runner.lake.commit("drift", {DRIFT_READINGS: rows}, {"datasets": [watch.dataset]})
             recorded.append((watch, sum(row["verdict"] != "unusable" for row in rows) / len(rows)))
     return recorded
 
@@ -100,11 +101,11 @@ def _shown(item: Item) -> str:
     return digest(subject.task, contents, subject.metadata)
 
 
-def _rows(watch: Watch, opinions: list[Opinion]) -> list[dict[str, Any]]:
+def _rows(watch: Watch, judgments: list[Judgment]) -> list[dict[str, Any]]:
     now, judge = datetime.now(UTC).replace(tzinfo=None), watch.judge
     about = {"dataset": watch.dataset, "judge": judge.name, "judge_version": judge.version, "baseline": watch.baseline}
     asked = [(item, reading) for item in watch.items for reading in watch.readings]
-    criteria = {*watch.criteria, *criteria_in(opinions)}
+    criteria = {*watch.criteria, *criteria_in(judgments)}
     return [
         {
             **about,
@@ -112,23 +113,23 @@ def _rows(watch: Watch, opinions: list[Opinion]) -> list[dict[str, Any]]:
             "reading": reading,
             "item_id": item.subject_id,
             "shown": _shown(item),
-            "served_model": opinion.replies[0].served_model,
+            "served_model": judgment.replies[0].served_model,
             "read_at": now,
         }
-        for (item, reading), opinion in zip(asked, opinions, strict=True)
-        if opinion.status not in ("error", "unsupported")
-        for answer in _answers(judge, opinion, criteria)
+        for (item, reading), judgment in zip(asked, judgments, strict=True)
+        if judgment.status not in ("error", "unsupported")
+        for answer in _answers(judge, judgment, criteria)
     ]
 
 
-def _answers(judge: Judge, opinion: Opinion, criteria: set[str]) -> Iterator[dict[str, Any]]:
+def _answers(judge: Judge, judgment: Judgment, criteria: set[str]) -> Iterator[dict[str, Any]]:
     """Its verdict or its one score, and its score on each of several criteria."""
     if judge.rubric.mode != "pointwise":
-        yield {"criterion": None, "verdict": opinion.value or "unusable"}
+        yield {"criterion": None, "verdict": judgment.value or "unusable"}
         return
-    scores: dict[str | None, float | None] = {None: opinion.value} if scoring.has_one_score(judge, criteria) else {}
+    scores: dict[str | None, float | None] = {None: judgment.value} if scoring.has_one_score(judge, criteria) else {}
     if len(criteria) > 1:
-        own = scoring.by_criterion(opinion.readings)
+        own = scoring.by_criterion(judgment.readings)
         scores |= {name: own.get(name) for name in criteria}
     for criterion, score in scores.items():
         yield {"criterion": criterion, "verdict": "unusable" if score is None else None, "score": score}

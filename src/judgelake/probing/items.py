@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from judgelake.calls.items import Item, subject_of
 from judgelake.lake.current import Connection, fetch
 from judgelake.lake.datasets import check_names
+from judgelake.runner.items import Item, subject_of
 
 _SHOWN = """
     select prompt_id, response_id, metadata from lake.responses where dataset = $dataset and content_hash is not null"""

@@ -5,11 +5,6 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
-from judgelake.calls.asking import Opinion, ask_together, criteria_in, estimate_for
-from judgelake.calls.estimate import Estimate
-from judgelake.calls.items import Item
-from judgelake.calls.run import Run
-from judgelake.calls.saved import SavedReply
 from judgelake.content import Content, Image, identity, to_parts
 from judgelake.errors import InputError, suggest
 from judgelake.judges import scoring
@@ -19,6 +14,12 @@ from judgelake.lake.schema import PROBES as PROBE_ROWS
 from judgelake.lake.store import Lake
 from judgelake.probing.alterations import PROBES, Original
 from judgelake.probing.items import one_response_each
+from judgelake.runner.cache import SavedReply
+from judgelake.runner.estimate import Estimate, estimate_for
+from judgelake.runner.items import Item
+from judgelake.runner.judging import judge_items
+from judgelake.runner.judgment import Judgment, criteria_in
+from judgelake.runner.runner import Runner
 
 USUAL_PROMPTS = 100
 
@@ -50,14 +51,14 @@ def estimates(lake: Lake, judges: Sequence[Judge], choice: Choice) -> list[Estim
     return [estimate_for(lake, judge, _items(judge, choice.dataset, trials)) for judge in judges]
 
 
-def try_on(run: Run, judges: Sequence[Judge], choice: Choice) -> list[str]:
+def try_on(runner: Runner, judges: Sequence[Judge], choice: Choice) -> list[str]:
     """Returns the judges that have results."""
-    lake = run.lake
+    lake = runner.lake
     trials = list(_trials(lake, choice, saves_images=True))
-    by_item = ask_together(run, [(judge, _items(judge, choice.dataset, trials)) for judge in judges])
-    opinions = [[opinion for each in own for opinion in each] for own in by_item]
+    by_item = judge_items(runner, [(judge, _items(judge, choice.dataset, trials)) for judge in judges])
+    judgments = [[judgment for each in own for judgment in each] for own in by_item]
     rows = []
-    for judge, own in zip(judges, opinions, strict=True):
+    for judge, own in zip(judges, judgments, strict=True):
         about = {"dataset": choice.dataset, "judge": judge.name, "judge_version": judge.version}
         criteria = criteria_in(own)
         apart = [] if scoring.has_one_score(judge, criteria) else sorted(criteria)
@@ -103,7 +104,7 @@ def _without_bytes(content: Content) -> Content:
 
 
 def _items(judge: Judge, dataset: str, trials: list[Trial]) -> list[Item]:
-    """Each trial gives two opinions: of the original and of the copy, or of the pair in its two orders."""
+    """Each trial gives two judgments: of the original and of the copy, or of the pair in its two orders."""
     if judge.rubric.mode == "listwise":
         raise InputError(f'"{judge.name}" picks from a list. Probes take a pairwise or a pointwise judge.')
     items = []
@@ -114,7 +115,9 @@ def _items(judge: Judge, dataset: str, trials: list[Trial]) -> list[Item]:
     return items
 
 
-def _rows(judge: Judge, trial: Trial, first: Opinion, second: Opinion, criteria: Sequence[str]) -> list[dict[str, Any]]:
+def _rows(
+    judge: Judge, trial: Trial, first: Judgment, second: Judgment, criteria: Sequence[str]
+) -> list[dict[str, Any]]:
     """None for a trial that the judge cannot take, or whose calls failed. `criteria` are those to keep apart."""
     if {first.status, second.status} & {"error", "unsupported"}:
         return []
@@ -142,7 +145,7 @@ def _wins(original: float | None, copy: float | None) -> float | None:
     return 0.5 if copy == original else float(copy > original)
 
 
-def _wins_by_criterion(original: Opinion, copy: Opinion, criteria: Sequence[str]) -> dict[str, float | None]:
+def _wins_by_criterion(original: Judgment, copy: Judgment, criteria: Sequence[str]) -> dict[str, float | None]:
     """A wrong answer may be as polite as the right one, so a tie is no fault while another criterion marks it down."""
     before, after = scoring.by_criterion(original.readings), scoring.by_criterion(copy.readings)
     wins = {name: _wins(before.get(name), after.get(name)) for name in criteria}

@@ -81,10 +81,9 @@ def application(queue: Queue, token: str | None, is_private: bool) -> web.Applic
 
 
 def serve(queue: Queue, host: str, port: int | None, token: str | None) -> None:
-    if not token and not hosting.is_loopback(host):
-        warn(f"Warning: anyone who can reach {host} can read this data and rate it. Add --token to need a secret.")
+    token = hosting.token_for(host, token, "read this data and rate it")
     with hosting.listening(host, port, FIRST_PORT) as listener:
-        say(f"Raters open {hosting.address(host, listener.getsockname()[1], token)}{'' if token else '/'}")
+        say(f"Raters open {hosting.address(host, listener.getsockname()[1])}/")
         if queue.rules.min_raters > 1:
             say(
                 f"A pair's label takes {queue.rules.min_raters} raters. Working alone? Set `min_raters = 1` under "

@@ -1,5 +1,6 @@
 """A verdict with its confidence, or a mean score, from the probabilities of the next token."""
 
+import itertools
 import math
 import string
 from collections import defaultdict
@@ -20,14 +21,26 @@ Step = tuple[str, Sequence[tuple[str, float | None]]]
 Answers = Mapping[str, str] | Mapping[str, float]
 
 
+def after_thinking(text: str, steps: Sequence[Step], has_thought: bool = False) -> Sequence[Step]:
+    """The steps of the answer itself. `text` is the reply, from which a server may have taken the thinking."""
+    written = list(itertools.accumulate(token for token, _ in steps))
+    ends = [number for number, so_far in enumerate(written, 1) if so_far.rstrip().endswith("</think>")]
+    if ends:
+        return steps[ends[0] :]
+    if "<think>" in written[-1] or not text.strip():
+        return []
+    if not has_thought and written[-1].lstrip().startswith(text.strip()):
+        return steps
+    start = written[-1].rfind(text.strip())
+    if start < 0:
+        return [] if has_thought else steps
+    return [step for step, so_far in zip(steps, written, strict=True) if len(so_far) > start]
+
+
 def saved(text: str, steps: Sequence[Step]) -> str:
-    """The reply as the lake keeps it, with the likeliest tokens at the first places after any thinking."""
-    written, start = "", 0
-    for number, (token, _) in enumerate(steps, 1):
-        written += token
-        start = number if written.rstrip().endswith("</think>") else start
+    """The reply as the lake keeps it, with the likeliest tokens at the first places of its answer."""
     places = []
-    for _, likeliest in steps[start : start + TOKENS]:
+    for _, likeliest in steps[:TOKENS]:
         chances: dict[str, float] = defaultdict(float)
         for token, logarithm in likeliest:
             chances[storable(token)] += 0 if logarithm is None else float(f"{math.exp(min(logarithm, 0)):.6g}")

@@ -3,11 +3,12 @@
 import errno
 import hmac
 import ipaddress
+import os
 import socket
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from typing import Any
-from urllib.parse import quote, urlsplit
+from urllib.parse import urlsplit
 
 from aiohttp import web
 
@@ -20,10 +21,19 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
 }
+TOKEN_VARIABLE = "JUDGELAKE_TOKEN"
+_ASK_FOR_IT = """<!doctype html><meta name="viewport" content="width=device-width"><title>judgelake</title>
+<form><label>This page needs a secret. Enter the one that you were given: <input type="password" name="token"></label>
+<button>Open</button></form>"""
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
 
-def guard(token: str | None, is_private: bool, not_json: type[web.HTTPClientError] = web.HTTPForbidden) -> Any:
+def guard(
+    token: str | None,
+    is_private: bool,
+    not_json: type[web.HTTPClientError] = web.HTTPForbidden,
+    open_paths: Collection[str] = (),
+) -> Any:
     """A browser sends JSON to another site only with that site's leave, which ours never give."""
     pass_name, secret = f"judgelake-{digest(token)[:8]}", digest("cookie", token)
 
@@ -32,11 +42,13 @@ def guard(token: str | None, is_private: bool, not_json: type[web.HTTPClientErro
 
     @web.middleware
     async def guarded(request: web.Request, handler: Handler) -> web.StreamResponse:
-        has_link = is_token(request.query.get("token"))
+        has_link = is_token(request.query.get("token") or request.match_info.get("token"))
         has_bearer = is_token(request.headers.get("Authorization", "").partition(" ")[2])
         has_pass = hmac.compare_digest(digest(_plain(request.cookies.get(pass_name))), digest(secret))
-        if token and not (has_link or has_bearer or has_pass):
-            raise web.HTTPForbidden(text="This needs a secret. Use the whole address that you were given.")
+        if token and not (has_link or has_bearer or has_pass or request.path in open_paths):
+            if "text/html" in request.headers.get("Accept", ""):
+                raise web.HTTPForbidden(text=_ASK_FOR_IT, content_type="text/html")
+            raise web.HTTPForbidden(text=f"This needs a secret. Put the server's token in {TOKEN_VARIABLE}.")
         # Another site can point a name of its own at this machine.
         if not token and is_private and not is_loopback(request.url.host or ""):
             raise web.HTTPForbidden(text="Under another name than localhost, this needs to be served with a token.")
@@ -64,6 +76,14 @@ def _is_from_elsewhere(request: web.Request) -> bool:
     return "Origin" in request.headers and urlsplit(request.headers["Origin"]).netloc != request.host
 
 
+def token_for(host: str, given: str | None, risk: str) -> str | None:
+    """The secret that a server asks for. Only on loopback may it have none. `risk` is what a stranger could do."""
+    token = given or os.environ.get(TOKEN_VARIABLE) or None
+    if not token and not is_loopback(host):
+        raise InputError(f"anyone who can reach {host} could {risk}. Add --token, to need a secret.")
+    return token
+
+
 def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
@@ -83,15 +103,18 @@ def listening(host: str, port: int | None, first_port: int) -> socket.socket:
     raise InputError(f"cannot serve on {host}, port {number}: {problem}. Give another --host or --port.")
 
 
-def address(host: str, port: int, token: str | None) -> str:
+def address(host: str, port: int) -> str:
     """One that another machine can open, where the server listens on all of this one's."""
     name = socket.gethostname() if host in ("", "0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-    return f"http://{name}:{port}" + (f"/?token={quote(token)}" if token else "")
+    return f"http://{name}:{port}"
 
 
-def run_until_interrupted(app: web.Application, listener: socket.socket) -> None:
-    """On a thread of its own, so that this also works inside a running event loop."""
-    runner = web.AppRunner(app, access_log=None, shutdown_timeout=2)
+def run_until_interrupted(app: web.Application, listener: socket.socket, ends_with_client: bool = False) -> None:
+    """Serve on a thread of its own, so that this also works inside a running event loop.
+
+    With `ends_with_client`, work on a request is cancelled when its client disconnects.
+    """
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=2, handler_cancellation=ends_with_client)
 
     async def start() -> None:
         await runner.setup()

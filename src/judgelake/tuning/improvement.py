@@ -5,18 +5,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from judgelake.calls import asking, judging
-from judgelake.calls import run as runs
-from judgelake.calls.estimate import Estimate, estimate
-from judgelake.calls.labelled import Labelled, items_for, labelled_pairs, of_row
-from judgelake.calls.selection import Selection
-from judgelake.calls.subjects import Subjects, chosen
 from judgelake.content import Content
 from judgelake.errors import InputError
 from judgelake.judges import scoring
 from judgelake.judges.judge import Judge, display_of
 from judgelake.lake import saved_settings
-from judgelake.lake.current import Connection, snapshot
+from judgelake.lake.current import Connection
+from judgelake.runner import judging
+from judgelake.runner.estimate import Estimate, estimate
+from judgelake.runner.labelled import Labelled, items_for, labelled_pairs, of_row
+from judgelake.runner.request import requests_of
+from judgelake.runner.runner import RunOptions, open_runner
+from judgelake.runner.selection import Selection
+from judgelake.runner.stored_items import StoredItems, selected
 from judgelake.stats.gaps import FEW_PROMPTS, Gap
 from judgelake.system.hashing import digest
 from judgelake.tuning import instructions, search
@@ -61,7 +62,7 @@ class Outcome:
 @dataclass(frozen=True)
 class _Ground:
     con: Connection
-    subjects: Subjects
+    stored: StoredItems
     prompt: Prompt
     split: Split
     cut: float
@@ -73,16 +74,16 @@ def estimates(workspace: Workspace, marts: Marts, wish: Wish) -> list[Estimate]:
         return _estimates(ground, wish, wish.edits)
 
 
-def improve(workspace: Workspace, marts: Marts, wish: Wish, terms: runs.Terms, budget: float) -> Outcome:
+def improve(workspace: Workspace, marts: Marts, wish: Wish, options: RunOptions, budget: float) -> Outcome:
     judges = list({each.name: each for each in (wish.judge, wish.editor)}.values())
-    with runs.started(workspace, judges, "improve", terms) as run, _ground(workspace, marts, wish) as ground:
+    with open_runner(workspace, judges, "improve", options) as runner, _ground(workspace, marts, wish) as ground:
         for judge in judges:
-            run.check(judge)
+            runner.check(judge)
         _check_budget(ground, wish, budget)
-        run.register(ground.con, judges, ())
+        runner.register(ground.con, judges, ())
         prompt, split = ground.prompt, ground.split
-        trials = PaidTrials(run, ground.subjects, prompt, wish.editor, split, ground.cut, budget)
-        with run.in_rounds(f"Improving {wish.judge.name}", wish.edits, "edit") as advance:
+        trials = PaidTrials(runner, ground.stored, prompt, wish.editor, split, ground.cut, budget)
+        with runner.in_rounds(f"Improving {wish.judge.name}", wish.edits, "edit") as advance:
             winner = search.best_instructions(trials, prompt.instructions, split, wish.edits, advance)
             trials.begin_the_final_test()
             tested = () if winner == prompt.instructions else (winner, prompt.instructions)
@@ -96,7 +97,7 @@ def improve(workspace: Workspace, marts: Marts, wish: Wish, terms: runs.Terms, b
         if not search.is_better(gap):
             return replace(outcome, gap=gap)
         better = replace(edited, name=_free_name(workspace, ground.con, edited))
-        judging.read_saved(run, [wish.judge, better], replace(wish.selection, tasks=()))
+        judging.read_saved(runner, [wish.judge, better], replace(wish.selection, tasks=()))
         return replace(outcome, gap=gap, better=better)
 
 
@@ -108,11 +109,12 @@ def _ground(workspace: Workspace, marts: Marts, wish: Wish) -> Iterator[_Ground]
             f'"{marts.dataset}" has no held-out prompts, and without them no gain can be shown. Ingest its file again '
             "with `--held-out 30%`, which costs nothing."
         )
-    with snapshot(workspace.lake) as con, chosen(con, wish.selection) as subjects:
+    with selected(workspace.lake, wish.selection) as stored:
+        con = stored.con
         if judge.rubric.mode == "pairwise":
-            items, cut = labelled_pairs(marts, subjects, [judge]), 0.5
+            items, cut = labelled_pairs(marts, stored, [judge]), 0.5
         else:
-            items, cut = _labelled_responses(marts, subjects, judge, criterion)
+            items, cut = _labelled_responses(marts, stored, judge, criterion)
         items = [item for item in items if criterion in judge.questions(item.task)]
         split = Split.of(items)
         sizes = [len({item.prompt for item in part}) for part in (split.choosing, split.held_out)]
@@ -123,14 +125,16 @@ def _ground(workspace: Workspace, marts: Marts, wish: Wish) -> Iterator[_Ground]
                 f"judge, of which {sizes[1]} are held out."
             )
         prompt = instructions.prompt_of(judge, criterion, sorted({item.task for item in items}))
-        asked = items_for(subjects, judge, items[0])
-        asking.check(con, prompt.on_trial(prompt.instructions), asked)
+        asked = items_for(stored, judge, items[0])
+        judging.check_items(con, prompt.on_trial(prompt.instructions), asked)
         for task in {item.subject.task for item in asked}:
             scoring.check(prompt.on_trial(prompt.instructions), task)
-        yield _Ground(con, subjects, prompt, split, cut)
+        yield _Ground(con, stored, prompt, split, cut)
 
 
-def _labelled_responses(marts: Marts, subjects: Subjects, judge: Judge, criterion: str) -> tuple[list[Labelled], float]:
+def _labelled_responses(
+    marts: Marts, stored: StoredItems, judge: Judge, criterion: str
+) -> tuple[list[Labelled], float]:
     """With the least score that passes. It is the original's, which favours the original."""
     named = next(iter(judge.rubric.criteria[criterion].outputs), criterion)
     rows = marts.sql(_GRADES, judge=judge.name, criterion=named, is_only=len(judge.rubric.criteria) == 1)
@@ -139,15 +143,15 @@ def _labelled_responses(marts: Marts, subjects: Subjects, judge: Judge, criterio
         raise InputError(
             f'"{judge.name}" has graded no response that has a label for "{named}". Label some, and run {run}.'
         )
-    chosen_ones = subjects.numbers("pointwise")
+    chosen_ones = stored.numbers("pointwise")
     items = [of_row(row, row.id) for row in rows.itertuples() if row.id in chosen_ones]
     return items, float(rows["cut"][0]) if is_known(rows["cut"][0]) else 0.5
 
 
 def _estimates(ground: _Ground, wish: Wish, edits: int) -> list[Estimate]:
     split, judge = ground.split, ground.prompt.on_trial(ground.prompt.instructions)
-    sample = [item for each in split.choosing for item in items_for(ground.subjects, judge, each)]
-    planned = asking.planned_for(judge, sample)
+    sample = [item for each in split.choosing for item in items_for(ground.stored, judge, each)]
+    planned = [requests_of(judge, item) for item in sample]
     calls = len(planned[0]) * ((1 + edits) * len(split.choosing) + 2 * BATCH * edits + 2 * len(split.held_out))
     shown = (
         part
@@ -155,7 +159,7 @@ def _estimates(ground: _Ground, wish: Wish, edits: int) -> list[Estimate]:
         for own in (item.subject.prompt, *item.subject.responses)
         for part in own
     )
-    displays = (call.display for call in itertools.chain(*planned) if call.display)
+    displays = (request.ask.display for request in itertools.chain(*planned) if request.ask.display)
     return [
         estimate(ground.con, wish.judge, calls, calls, displays),
         estimate(ground.con, wish.editor, edits, edits, [display_of("generate", Content(shown))]),

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from judgelake.calls.labelled import Labelled
+from judgelake.runner.labelled import Labelled
 from judgelake.stats import gaps, kappa
 from judgelake.stats.basics import LEVEL, Array
 from judgelake.stats.clusters import Clusters

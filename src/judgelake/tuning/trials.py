@@ -5,17 +5,17 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from judgelake.calls.asking import Opinion, opinions_from, replies_to, reply_to
-from judgelake.calls.items import Item, sampled
-from judgelake.calls.labelled import Labelled, credit, is_right, items_for, unrecorded
-from judgelake.calls.run import JudgesFailed, Run
-from judgelake.calls.saved import SavedReply
-from judgelake.calls.subjects import Subjects
 from judgelake.content import Content, Image, Text
 from judgelake.errors import JudgelakeError
-from judgelake.judges.judge import Ask, Judge, display_of
+from judgelake.judges.judge import Judge
 from judgelake.judges.rubric import PROMPTS
-from judgelake.judges.template import Subject
+from judgelake.runner.cache import SavedReply
+from judgelake.runner.items import Item, message_item
+from judgelake.runner.judgment import Judgment
+from judgelake.runner.labelled import Labelled, credit, is_right, items_for, unrecorded
+from judgelake.runner.progress import JudgesFailed
+from judgelake.runner.runner import Runner
+from judgelake.runner.stored_items import StoredItems
 from judgelake.stats.basics import Array
 from judgelake.system.text_files import read_text
 from judgelake.tuning.instructions import Prompt, proposed_in
@@ -30,13 +30,20 @@ class PaidTrials:
     """A saved call counts against the budget as a new one does, so that a search stops where it stopped before."""
 
     def __init__(
-        self, run: Run, subjects: Subjects, prompt: Prompt, editor: Judge, split: Split, cut: float, budget: float
+        self,
+        runner: Runner,
+        stored: StoredItems,
+        prompt: Prompt,
+        editor: Judge,
+        split: Split,
+        cut: float,
+        budget: float,
     ) -> None:
-        self._run, self._subjects, self._prompt, self._editor, self._cut = run, subjects, prompt, editor, cut
+        self._runner, self._stored, self._prompt, self._editor, self._cut = runner, stored, prompt, editor, cut
         self._budget, self._kept_items = budget, 2 * len(split.held_out)
         self._costs: dict[int | None, float] = {}
         self._dearest_item = self._dearest_edit = 0.0
-        self._opinions: dict[tuple[str, str], list[Opinion]] = {}
+        self._judgments: dict[tuple[str, str], list[Judgment]] = {}
         self._repeats: Counter[str] = Counter()
         self._most_mistakes = MOST_MISTAKES
         self.edits = self.unusable_edits = 0
@@ -49,14 +56,14 @@ class PaidTrials:
         self._budget = np.inf
 
     def credits(self, instructions: str, items: Sequence[Labelled]) -> Array:
-        if new := [item for item in items if (instructions, item.id) not in self._opinions]:
+        if new := [item for item in items if (instructions, item.id) not in self._judgments]:
             self._afford(len(new) * self._dearest_item)
             judge, before = self._prompt.on_trial(instructions), self.spent
-            [found] = opinions_from(self._run, [(judge, unrecorded([self._item(each) for each in new]))])
-            self._charge([reply for own in found for opinion in own for reply in opinion.replies])
+            [found] = self._runner.judge([(judge, unrecorded([self._item(each) for each in new]))])
+            self._charge([reply for own in found for judgment in own for reply in judgment.replies])
             self._dearest_item = max(self._dearest_item, (self.spent - before) / len(new))
-            self._opinions |= {(instructions, item.id): own for item, own in zip(new, found, strict=True)}
-        return np.array([credit(item.label, [self._opinions[instructions, item.id]], self._cut) for item in items])
+            self._judgments |= {(instructions, item.id): own for item, own in zip(new, found, strict=True)}
+        return np.array([credit(item.label, [self._judgments[instructions, item.id]], self._cut) for item in items])
 
     def edited(self, instructions: str, mistakes: Sequence[Labelled]) -> str:
         self._afford(self._dearest_edit)
@@ -81,31 +88,30 @@ class PaidTrials:
 
     def _ask_the_editor(self, instructions: str, mistakes: Sequence[Labelled]) -> SavedReply:
         message = Content(self._brief(instructions, mistakes))
-        item = Item(self._subjects.datasets[0], Subject(mistakes[0].task, message, ()), 0)
-        ask = Ask("", display_of("generate", message))
-        [call] = sampled(self._editor, "generate", item, ask, [self._repeats[message.text]])
+        item = message_item(self._stored.datasets[0], mistakes[0].task, message, 0, self._repeats[message.text])
         self._repeats[message.text] += 1
-        reply = reply_to(call, replies_to(self._run, [(self._editor, [call])])[0])
+        [[[judgment]]] = self._runner.judge([(self._editor, [item])])
+        [reply] = judgment.replies
         self._charge([reply])
         return reply
 
     def _item(self, labelled: Labelled) -> Item:
-        return items_for(self._subjects, self._prompt.judge, labelled)[0]
+        return items_for(self._stored, self._prompt.judge, labelled)[0]
 
     def _afford(self, cost: float) -> None:
         if self.spent + _HEADROOM * (cost + self._kept_items * self._dearest_item) > self._budget:
             raise Spent
 
     def _charge(self, replies: Sequence[SavedReply]) -> None:
-        if any(tally.stopped for tally in self._run.tallies.values()):
-            raise JudgesFailed(self._run.tallies)
+        if any(tally.stopped for tally in self._runner.tallies.values()):
+            raise JudgesFailed(self._runner.tallies)
         self._costs |= {reply.call_id: reply.cost or 0 for reply in replies}
 
     def _brief(self, instructions: str, mistakes: Sequence[Labelled]) -> Iterator[Text | Image]:
         yield Text(read_text(PROMPTS / "edit.txt").strip())
         yield Text(f"[Instructions]\n{instructions or '(none)'}\n\n[Fixed part]\n{self._prompt.fixed or '(none)'}")
         for number, mistake in enumerate(mistakes, 1):
-            worst = min(self._opinions[instructions, mistake.id], key=lambda o: is_right(mistake.label, o, self._cut))
+            worst = min(self._judgments[instructions, mistake.id], key=lambda o: is_right(mistake.label, o, self._cut))
             subject, is_turned = self._item(mistake).subject, worst.order == "reverse"
             names = ("Response A", "Response B") if len(subject.responses) == 2 else ("Response",)
             shown = dict(zip(names, subject.responses[:: -1 if is_turned else 1], strict=True))

@@ -81,14 +81,12 @@ class Marts:
 
     def sql(self, query: str, **parameters: Any) -> pd.DataFrame:
         """`$dataset` is this dataset."""
-        return self._run(query, parameters).df()
+        create_views(self._con, self.warehouse, query)
+        return self._con.execute(query, {"dataset": self.dataset, **parameters}).df()
 
     def arrow(self, query: str, **parameters: Any) -> pa.Table:
-        return self._run(query, parameters).to_arrow_table()
-
-    def _run(self, query: str, parameters: dict[str, Any]) -> Connection:
         create_views(self._con, self.warehouse, query)
-        return self._con.execute(query, {"dataset": self.dataset, **parameters})
+        return self._con.sql(query, params={"dataset": self.dataset, **parameters}).to_arrow_table()
 
     @cached_property
     def _con(self) -> Connection:

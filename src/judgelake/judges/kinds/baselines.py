@@ -7,7 +7,7 @@ from pydantic import Field
 
 from judgelake.content import Content, Text
 from judgelake.judges.config import JudgeConfig, Site
-from judgelake.judges.protocol import Backend, Reply, Request
+from judgelake.judges.protocol import Backend, JudgeInput, Reply
 from judgelake.system.hashing import coin
 
 
@@ -40,7 +40,7 @@ class Baseline:
     def __init__(self, rule: str) -> None:
         self._lead = RULES[rule]
 
-    async def call(self, request: Request) -> Reply:
+    async def call(self, request: JudgeInput) -> Reply:
         lead = self._lead(*request.responses)
         # The key covers the seed, the order shown and the sample.
         return Reply("A" if lead > 0 or (lead == 0 and coin(request.key)) else "B")

@@ -1,17 +1,18 @@
 """A function or other callable that is handed over in Python, rather than named in the settings."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import Field
 
 from judgelake.content import Content
 from judgelake.errors import InputError
 from judgelake.judges.config import JudgeConfig, Site
-from judgelake.judges.kinds.python import Wrapped
-from judgelake.judges.kinds.state import State, state_of
+from judgelake.judges.kinds.code_hash import CodeHash, hash_of_object
+from judgelake.judges.kinds.python import CallableBackend, CodeConfig
 from judgelake.judges.protocol import Backend
 from judgelake.system.hashing import digest
 from judgelake.system.strict import validated
@@ -19,33 +20,33 @@ from judgelake.system.strict import validated
 _MODES = {2: "pointwise", 3: "pairwise"}
 # The latest settings under each name. The lake cannot hold a function, so `load_judge` finds it here.
 HANDED_OVER: dict[str, dict[str, Any]] = {}
-# What a callable changes by being called, such as a cache or a count, makes it no other judge. This gives the state
-# before a run, by the one after.
-_BEFORE_RUNNING: dict[tuple[str, str], State] = {}
+# What a callable changes by being called, such as a cache or a count, makes it no other judge. This gives its hash
+# before a run, by its name and the one after.
+_BEFORE_RUNNING: dict[tuple[str, str], str] = {}
 
 
-class Config(JudgeConfig):
-    NOT_IN_FINGERPRINT = JudgeConfig.NOT_IN_FINGERPRINT | {"state", "is_one_off"}
-
+class Config(CodeConfig):
     function: Callable[..., Any] = Field(exclude=True)
     name: str = Field(exclude=True)
-    # It stands for the function in the fingerprint. It is the `state`, unless format 2 saved it under another hash.
-    code: str
-    state: str
-    unseen: tuple[str, ...] = Field(exclude=True)
-    # Its `version` was made up, since nothing says whether it is the function that ran before.
-    is_one_off: bool = False
-    mode: Literal["pairwise", "pointwise"] = "pairwise"
-    # The function may not be safe in threads.
-    concurrency: int = Field(1, ge=1, le=10_000)
+
+    @property
+    def code_without_a_hash(self) -> str:
+        return digest(self.name)
+
+    def read_code(self, folders: Sequence[str] = ()) -> CodeHash:
+        """The name counts too, so that two judges never share results."""
+        now = hash_of_object(self.function)
+        return replace(now, digest=_BEFORE_RUNNING.get((self.name, now.digest)) or digest(self.name, now.digest))
+
+    def is_same_callable(self, has_its_name: bool, settings: Mapping[str, Any]) -> bool:
+        return has_its_name
+
+    def with_version(self, version: str) -> str:
+        return f'{{"{self.name}": {{"function": …, "version": "{version}"}}}}'
 
     def after_run(self) -> None:
-        self.adopt(state_of(self.function))
-
-    def adopt(self, now: State) -> None:
-        """Take this for what the function has made of itself."""
-        if now.unseen == self.unseen:
-            _BEFORE_RUNNING[self.name, now.digest] = State(self.state, self.unseen)
+        if self.code_hash and not (now := hash_of_object(self.function)).unseen:
+            _BEFORE_RUNNING[self.name, now.digest] = self.code_hash
 
     def open(self, site: Site) -> Backend:
         wants_text = [parameter.annotation in (str, "str") for parameter in _inputs(self.function)]
@@ -54,7 +55,7 @@ class Config(JudgeConfig):
             given = zip(contents, [*wants_text, *[False] * len(contents)], strict=False)
             return self.function(*(content.text if is_text else content for content, is_text in given))
 
-        return Wrapped(call, self.concurrency)
+        return CallableBackend(call, self.concurrency)
 
 
 def config_of(name: str, settings: dict[str, Any]) -> JudgeConfig:
@@ -64,17 +65,9 @@ def config_of(name: str, settings: dict[str, Any]) -> JudgeConfig:
     mode = _MODES.get(len(_inputs(function)))
     if mode is None:
         raise InputError(f'the judge "{name}" must take (prompt, response) or (prompt, a, b), and nothing else.')
-    state = _as_before(name, state_of(function))
-    derived = {"kind": "function", "mode": mode, "name": name, "unseen": state.unseen}
-    hashes = dict.fromkeys(("code", "state"), state.digest)
-    config = validated(Config, {**settings, **derived, **hashes}, Path("judges"), (name,))
+    config = validated(Config, {**settings, "kind": "function", "mode": mode, "name": name}, Path("judges"), (name,))
     HANDED_OVER[name] = settings
     return config
-
-
-def _as_before(name: str, now: State) -> State:
-    """The name counts too, so that two judges never share results, whatever the hash has missed."""
-    return _BEFORE_RUNNING.get((name, now.digest)) or State(digest(name, now.digest), now.unseen)
 
 
 def _inputs(function: Callable[..., Any]) -> list[inspect.Parameter]:

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from judgelake.content import Turn
 from judgelake.judges.local.model import LocalConfig, Model, context_length, padded
-from judgelake.judges.protocol import Reply, Request
+from judgelake.judges.protocol import JudgeInput, Reply
 from judgelake.judges.replying import score_text
 
 TEXT_ONLY = Reply("This model reads only text.", "unsupported")
@@ -26,7 +26,7 @@ def messages(turns: Sequence[Turn]) -> list[dict[str, str]]:
     return [{"role": turn.role, "content": turn.content.text} for turn in turns]
 
 
-def has_images(request: Request) -> bool:
+def has_images(request: JudgeInput) -> bool:
     return bool(request.prompt.images or request.responses[0].images)
 
 
@@ -41,7 +41,7 @@ class Classifier:
         # A decoder scores its last token that is not padding, by the id in the model's own settings.
         self._pad = self._model.config.get_text_config().pad_token_id
 
-    def __call__(self, requests: Sequence[Request]) -> list[Reply]:
+    def __call__(self, requests: Sequence[JudgeInput]) -> list[Reply]:
         encoded = {index: self._encode(request) for index, request in enumerate(requests) if not has_images(request)}
         rows = [row for row, _ in encoded.values()]
         # Without a padding id such a model cannot find the end of a padded row, so rows go one by one.
@@ -58,7 +58,7 @@ class Classifier:
         }
         return [replies.get(index, TEXT_ONLY) for index in range(len(requests))]
 
-    def _encode(self, request: Request) -> tuple[dict[str, list[int]], bool]:
+    def _encode(self, request: JudgeInput) -> tuple[dict[str, list[int]], bool]:
         prompt, response = request.prompt.text, request.responses[0].text
         if self._tokenizer.chat_template:
             # The template writes the start token, so the tokenizer must not add another.

@@ -10,7 +10,7 @@ from judgelake.content import turns_of
 from judgelake.errors import JudgelakeError
 from judgelake.judges.local.classifier import TEXT_ONLY, has_images, messages
 from judgelake.judges.local.model import LocalConfig, Model, context_length, padded
-from judgelake.judges.protocol import Reply, Request
+from judgelake.judges.protocol import JudgeInput, Reply
 from judgelake.judges.replying import score_text
 
 
@@ -52,7 +52,7 @@ class ImplicitReward:
             self._reference = config.pretrained(AutoModelForCausalLM, config.reference)
             self._length = context_length(self._tokenizer, self._reference.config, self._length)
 
-    def __call__(self, requests: Sequence[Request]) -> list[Reply]:
+    def __call__(self, requests: Sequence[JudgeInput]) -> list[Reply]:
         encoded = {index: self._encode(request) for index, request in enumerate(requests) if not has_images(request)}
         rewards = self._rewards(list(encoded.values())) if encoded else []
         replies = {
@@ -66,7 +66,7 @@ class ImplicitReward:
         }
         return [replies.get(index, TEXT_ONLY) for index in range(len(requests))]
 
-    def _encode(self, request: Request) -> _Tokens:
+    def _encode(self, request: JudgeInput) -> _Tokens:
         tokenizer = self._tokenizer
         if tokenizer.chat_template:
             turns = messages(turns_of(request.prompt, "user"))

@@ -14,9 +14,10 @@ from pydantic import Field
 from judgelake.content import Image
 from judgelake.errors import JudgelakeError, require_extra
 from judgelake.judges.config import JudgeConfig, Site
-from judgelake.judges.protocol import Backend, CallFailed, Reply, Request
+from judgelake.judges.gathering import Gathering
+from judgelake.judges.protocol import Backend, CallFailed, JudgeInput, Reply
 
-Model = Callable[[Sequence[Request]], list[Reply]]
+Model = Callable[[Sequence[JudgeInput]], list[Reply]]
 CACHE_BYTES = 2**30
 MEMORY_CURE = 'A local model must fit one device. Set dtype = "bfloat16", which halves it, or serve it with vLLM.'
 # What a checkpoint may keep from pre-training, and no score depends on.
@@ -129,45 +130,22 @@ def is_out_of_memory(error: BaseException) -> bool:
     return isinstance(error, MemoryError) or bool(re.search("out of memory|allocate memory", str(error), re.IGNORECASE))
 
 
-class Batched:
-    """Gathers waiting calls into batches, and runs them on one thread."""
+class Batched(Gathering):
+    """Runs a local model's batches on one thread."""
 
     def __init__(self, model: Model, size: int) -> None:
-        self.threads: int | None = None
-        self._model, self._size = model, size
-        self._waiting: list[tuple[Request, asyncio.Future[Reply]]] = []
-        self._runner: asyncio.Task[None] | None = None
-        self._thread = ThreadPoolExecutor(1)
+        super().__init__(self._answer_on_its_thread, size)
+        self._model, self._thread = model, ThreadPoolExecutor(1)
 
-    async def call(self, request: Request) -> Reply:
-        reply: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
-        self._waiting.append((request, reply))
-        if self._runner is None or self._runner.done():
-            self._runner = asyncio.create_task(self._drain())
-        return await reply
-
-    async def _drain(self) -> None:
-        while self._waiting:
-            batch, self._waiting = self._waiting[: self._size], self._waiting[self._size :]
-            await self._settle(batch)
-
-    async def _settle(self, batch: list[tuple[Request, asyncio.Future[Reply]]]) -> None:
-        requests = [request for request, _ in batch]
+    async def _answer_on_its_thread(self, requests: Sequence[JudgeInput]) -> list[Reply]:
         try:
-            replies = await asyncio.get_running_loop().run_in_executor(self._thread, self._run, requests)
+            return await asyncio.get_running_loop().run_in_executor(self._thread, self._run, requests)
         except Exception as error:
-            if len(batch) == 1:
-                too_large = CallFailed("too_large", f"out of memory. {MEMORY_CURE}")
-                batch[0][1].set_exception(too_large if is_out_of_memory(error) else error)
-                return
-            # One bad input, or one batch too large for memory, must not fail its neighbours.
-            for item in batch:
-                await self._settle([item])
-        else:
-            for (_, future), reply in zip(batch, replies, strict=True):
-                future.set_result(reply)
+            if is_out_of_memory(error):
+                raise CallFailed("too_large", f"out of memory. {MEMORY_CURE}") from None
+            raise
 
-    def _run(self, requests: list[Request]) -> list[Reply]:
+    def _run(self, requests: Sequence[JudgeInput]) -> list[Reply]:
         import torch
 
         if self.threads and self.threads != torch.get_num_threads():
@@ -176,6 +154,7 @@ class Batched:
             return self._model(requests)
 
     async def close(self) -> None:
+        await super().close()
         self._thread.shutdown(wait=False, cancel_futures=True)
 
 

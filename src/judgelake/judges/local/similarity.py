@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from judgelake.content import Image
 from judgelake.judges.local.model import ImageCache, LocalConfig, Model, context_length
-from judgelake.judges.protocol import Reply, Request
+from judgelake.judges.protocol import JudgeInput, Reply
 from judgelake.judges.replying import score_text
 
 
@@ -26,7 +26,7 @@ class Similarity:
         self._images = ImageCache(self._encode_images, config.batch_size)
         self._texts: dict[str, tuple[Any, bool]] = {}
 
-    def __call__(self, requests: Sequence[Request]) -> list[Reply]:
+    def __call__(self, requests: Sequence[JudgeInput]) -> list[Reply]:
         usable = [request for request in requests if _is_supported(request)]
         images = self._images.features(image for request in usable for image in request.responses[0].images)
         # Calls arrive prompt by prompt, so only the last batch's texts are worth keeping.
@@ -35,7 +35,7 @@ class Similarity:
         self._texts = {text: known[text] for text in texts}
         return [self._reply(request, images) for request in requests]
 
-    def _reply(self, request: Request, images: dict[str | None, Any]) -> Reply:
+    def _reply(self, request: JudgeInput, images: dict[str | None, Any]) -> Reply:
         if not _is_supported(request):
             return Reply("Similarity needs text in the prompt and an image in the response.", "unsupported")
         text, cut = self._texts[request.prompt.text]
@@ -58,7 +58,7 @@ class Similarity:
         return dict(zip(texts, zip(vectors, cut, strict=True), strict=True))
 
 
-def _is_supported(request: Request) -> bool:
+def _is_supported(request: JudgeInput) -> bool:
     return bool(request.prompt.text.strip() and request.responses[0].images)
 
 

@@ -12,7 +12,7 @@ from judgelake.content import Image, Text
 from judgelake.errors import InputError
 from judgelake.judges.config import PromptedConfig
 from judgelake.judges.local.model import ImageCache, LocalConfig, Model, context_length, padded
-from judgelake.judges.protocol import CallFailed, Reply, Request, Verdict
+from judgelake.judges.protocol import CallFailed, JudgeInput, Reply, Verdict
 from judgelake.judges.replying import verdict_text
 from judgelake.judges.rubric import Rubric, full_text
 from judgelake.replies import probabilities
@@ -73,7 +73,7 @@ class VisionLanguage:
         self._cache = ImageCache(self._encode, 1) if tiles and not config.split_images else None
         self._image_tokens = self._tokens_of_one_image() if self._cache else ""
 
-    def __call__(self, requests: Sequence[Request]) -> list[Reply]:
+    def __call__(self, requests: Sequence[JudgeInput]) -> list[Reply]:
         if self._config.read == "reply":
             return [self._generate(request) for request in requests]
         if self._cache:
@@ -82,7 +82,7 @@ class VisionLanguage:
             logits = [self._model(**self._inputs(request), logits_to_keep=1).logits[0, -1] for request in requests]
         return [self._from_probabilities(request, row) for request, row in zip(requests, logits, strict=True)]
 
-    def _chat(self, request: Request) -> str:
+    def _chat(self, request: JudgeInput) -> str:
         content = [
             {"type": "text", "text": self._as_plain_text(part.text)} if isinstance(part, Text) else {"type": "image"}
             for part in request.prompt
@@ -99,7 +99,7 @@ class VisionLanguage:
             text = text.replace(token, f"{token[0]} {token[1:]}")
         return text
 
-    def _inputs(self, request: Request) -> Any:
+    def _inputs(self, request: JudgeInput) -> Any:
         pictures = [image.open() for image in request.prompt.images] or None
         inputs = self._processor(
             text=self._chat(request), images=pictures, add_special_tokens=False, return_tensors="pt", **self._options
@@ -126,7 +126,7 @@ class VisionLanguage:
         inputs = inputs.to(self._model.device, self._model.dtype)
         return self._model.get_image_features(inputs["pixel_values"], inputs["pixel_attention_mask"]).pooler_output
 
-    def _next_logits(self, requests: Sequence[Request], cache: ImageCache) -> Any:
+    def _next_logits(self, requests: Sequence[JudgeInput], cache: ImageCache) -> Any:
         import torch
 
         texts = [self._chat(r).replace(self._processor.image_token, self._image_tokens) for r in requests]
@@ -141,7 +141,7 @@ class VisionLanguage:
         hidden = self._model.model.text_model(inputs_embeds=embedded, use_cache=False).last_hidden_state
         return self._model.lm_head(hidden[torch.arange(len(rows)), mask.sum(dim=1) - 1])
 
-    def _from_probabilities(self, request: Request, logits: Any) -> Reply:
+    def _from_probabilities(self, request: JudgeInput, logits: Any) -> Reply:
         log_probabilities = logits.double().log_softmax(dim=-1)
         first, second = (log_probabilities[self._token_ids(words)].logsumexp(0) for words in _ANSWERS[request.mode])
         if (held := float(first.exp() + second.exp())) < probabilities.LEAST_HELD:
@@ -157,7 +157,7 @@ class VisionLanguage:
         spellings = (self._tokenizer.encode(s + word, add_special_tokens=False) for word in words for s in ("", " "))
         return sorted({ids[0] for ids in spellings if len(ids) == 1})
 
-    def _generate(self, request: Request) -> Reply:
+    def _generate(self, request: JudgeInput) -> Reply:
         import torch
 
         config, inputs = self._config, self._inputs(request)

@@ -12,10 +12,10 @@ from pydantic import Field
 from judgelake.content import Text
 from judgelake.errors import InputError, require_extra
 from judgelake.judges.config import PromptedConfig, Site
-from judgelake.judges.protocol import Backend, CallFailed, Reply, Request
+from judgelake.judges.protocol import Backend, CallFailed, JudgeInput, Reply
 from judgelake.judges.providers.anthropic_batches import AnthropicBatches
 from judgelake.judges.providers.batches import BatchedConfig, Batches
-from judgelake.judges.providers.config import conversions
+from judgelake.judges.providers.config import conversions, price_terms
 from judgelake.judges.providers.failures import disconnected, error_object, failure, malformed, timed_out, within_limit
 from judgelake.judges.providers.http import Client, decoded
 from judgelake.judges.providers.usage import count, unless_blank, with_usage
@@ -36,6 +36,7 @@ class Config(BatchedConfig, PromptedConfig):
     OWN_URL = "https://api.anthropic.com"
     OWN_KEY_ENV = "ANTHROPIC_API_KEY"
     PRICE_PROVIDER: ClassVar[str | None] = "anthropic"
+    MOST_IMAGE_TOKENS = 5000
 
     max_tokens: int = Field(8192, ge=1)
     thinking: dict[str, Any] | None = None
@@ -43,6 +44,10 @@ class Config(BatchedConfig, PromptedConfig):
     structured_output: bool = False
     max_image_bytes: int = Field(10_000_000, ge=10_000)
     max_request_bytes: int = Field(32_000_000, ge=10_000)
+
+    @property
+    def own_output_limit(self) -> int | None:
+        return int(self.extra_body.get("max_tokens") or self.max_tokens)
 
     def check(self) -> None:
         super().check()
@@ -59,7 +64,7 @@ class Config(BatchedConfig, PromptedConfig):
     def batches(self, site: Site) -> Batches:
         return AnthropicBatches(self.url, Client(self, site), _reply, _failure)
 
-    def body(self, request: Request) -> tuple[dict[str, Any], tuple[str, ...]]:
+    def body(self, request: JudgeInput) -> tuple[dict[str, Any], tuple[str, ...]]:
         images = len(request.prompt.images)
         room = self.max_request_bytes * 0.95 - len(request.prompt.text.encode())
         encoded_limit = min(self.max_image_bytes, room / max(images, 1))
@@ -101,7 +106,7 @@ class Messages:
             api_key=config.required_key(site) or "unused", base_url=config.url, max_retries=0, timeout=config.timeout
         )
 
-    async def call(self, request: Request) -> Reply:
+    async def call(self, request: JudgeInput) -> Reply:
         body, converted = self._config.body(request)
         return replace(_reply(await self._send(body)), conversions=converted)
 
@@ -147,17 +152,23 @@ def _read(message: dict[str, Any]) -> Reply:
         _OUTCOMES.get(stop or "", "ok"),
         thinking=joined("thinking") or None,
         served_model=message.get("model"),
+        terms=price_terms(usage),
     )
     # Its input count leaves out what was read from the cache, or written to it.
     fresh, read, written = (count(usage.get(f"{name}input_tokens")) for name in ("", "cache_read_", "cache_creation_"))
     given = None if fresh is None else fresh + (read or 0) + (written or 0)
-    return unless_blank(with_usage(reply, given, usage.get("output_tokens"), read, written), has_ended=bool(stop))
+    reply = with_usage(reply, given, usage.get("output_tokens"), read, written)
+    if for_an_hour := count((usage.get("cache_creation") or {}).get("ephemeral_1h_input_tokens")):
+        reply = replace(reply, cache_write_1h_tokens=min(for_an_hour, reply.cache_write_tokens or 0))
+    return unless_blank(reply, has_ended=bool(stop))
 
 
 def _failure(status: int, body: Any, headers: Mapping[str, str] | None = None, code: Any = None) -> CallFailed:
     problem = error_object(body)
     message = problem.get("message") or body
-    code, is_rejected = code or problem.get("error_code"), status == 400
+    details = problem.get("details") if isinstance(problem.get("details"), dict) else {}
+    code = code or problem.get("error_code") or (details or {}).get("error_code")
+    is_rejected = status == 400
     cause = None
     if str(code).endswith("spend_limit_reached") or (is_rejected and _SPENT.search(str(message))):
         cause = "quota"

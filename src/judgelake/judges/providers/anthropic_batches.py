@@ -18,6 +18,7 @@ _STATUSES = {
     "permission_error": 403,
     "not_found_error": 404,
     "request_too_large": 413,
+    "rate_limit_error": 429,
 }
 
 
@@ -58,10 +59,21 @@ class AnthropicBatches:
         results = batch.get("results_url") or ""
         # The key must not follow an address to another host.
         own = results if results.startswith(self._url.removesuffix("v1/messages/batches")) else f"{address}/results"
-        return Progress(batch["processing_status"] == "ended", (own,) if results else ())
+        return Progress(
+            has_ended=batch["processing_status"] == "ended",
+            results=(own,) if results else (),
+            was_cancelled=bool(batch.get("cancel_initiated_at")),
+            leftovers=(address,),
+        )
 
     async def download(self, address: str, file: BinaryIO) -> None:
         await self._client.download(address, file)
+
+    def left_by(self, uploaded: BinaryIO) -> tuple[str, ...]:
+        return ()
+
+    async def delete(self, address: str) -> None:
+        await self._client.json("DELETE", address)
 
     def reply(self, line: dict[str, Any]) -> Reply:
         result = line.get("result") or {}

@@ -7,7 +7,7 @@ from typing import Any, BinaryIO, Protocol
 from pydantic import Field
 
 from judgelake.judges.config import Site
-from judgelake.judges.protocol import CallFailed, Reply, Request
+from judgelake.judges.protocol import CallFailed, JudgeInput, Reply
 from judgelake.judges.providers.config import ProviderConfig
 from judgelake.judges.providers.http import decoded
 
@@ -17,11 +17,16 @@ CLOCK_SECONDS = 900
 
 @dataclass(frozen=True)
 class Progress:
-    """`results` are the addresses of its files of replies. `refusal` says why it was not run at all."""
+    """`results` are the addresses of its files of replies. `refusal` says why it was not run at all.
+
+    `leftovers` are the addresses of what the provider keeps of it, which hold the user's data.
+    """
 
     has_ended: bool
     results: tuple[str, ...] = ()
     refusal: CallFailed | None = None
+    was_cancelled: bool = False
+    leftovers: tuple[str, ...] = ()
 
 
 class Batches(Protocol):
@@ -44,6 +49,11 @@ class Batches(Protocol):
 
     async def download(self, address: str, file: BinaryIO) -> None: ...
 
+    def left_by(self, uploaded: Any) -> tuple[str, ...]:
+        """The leftovers of an upload that no batch came of."""
+
+    async def delete(self, address: str) -> None: ...
+
     def reply(self, line: dict[str, Any]) -> Reply:
         """Raises CallFailed, as a direct call would."""
 
@@ -60,7 +70,7 @@ class BatchedConfig(ProviderConfig):
     def has_batches(self) -> bool:
         return True
 
-    def body(self, request: Request) -> tuple[dict[str, Any], tuple[str, ...]]:
+    def body(self, request: JudgeInput) -> tuple[dict[str, Any], tuple[str, ...]]:
         """What is sent, directly or in a batch, and what was done to its images."""
         raise NotImplementedError
 

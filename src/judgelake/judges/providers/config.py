@@ -1,5 +1,6 @@
 """What all judges behind an API share: address, key, price and images."""
 
+import itertools
 import os
 from typing import Any, ClassVar
 from urllib.parse import urlsplit
@@ -9,9 +10,11 @@ from pydantic import Field, field_validator
 from judgelake.content import Content
 from judgelake.errors import InputError
 from judgelake.judges.config import JudgeConfig, Site
-from judgelake.judges.prices import Price, list_cost, listed_price
-from judgelake.judges.protocol import Reply
+from judgelake.judges.prices import Listing, Price, listed_price
+from judgelake.judges.protocol import Display, Reply
+from judgelake.judges.secrets import texts_in, with_secrets_hidden
 from judgelake.material import images
+from judgelake.system.rates import BATCH_RATE
 
 _CURES = {
     "credentials": "Check the key in {key}.",
@@ -25,7 +28,9 @@ _CURES = {
     "probabilities": 'Choose a model that gives them, or remove "read" in judgelake.toml.',
     "rate_limit": 'Lower "concurrency" or "requests_per_minute", or try later.',
 }
-_STANDARD_TIERS = (None, "auto", "default", "standard", "standard_only")
+_STANDARD = (None, "auto", "default", "standard", "standard_only")
+# What a chat template and a schema's wrapping can add to a call's input.
+_TEMPLATE_TOKENS = 1024
 
 
 class ProviderConfig(JudgeConfig):
@@ -41,6 +46,8 @@ class ProviderConfig(JudgeConfig):
     OWN_URL: ClassVar[str] = ""
     OWN_KEY_ENV: ClassVar[str | None] = None
     PRICE_PROVIDER: ClassVar[str | None] = None
+    # The most that one image can count as. Among open models, Qwen's allows the most.
+    MOST_IMAGE_TOKENS: ClassVar[int] = 16_400
 
     model: str = Field(min_length=1)
     base_url: str | None = None
@@ -59,8 +66,13 @@ class ProviderConfig(JudgeConfig):
     @classmethod
     def _is_plain_url(cls, url: str | None) -> str | None:
         parts = urlsplit(url or "")
-        if parts.scheme not in ("http", "https") or not parts.hostname:
+        if parts.scheme not in ("http", "https"):
             raise ValueError("must start with http:// or https://")
+        if not parts.hostname or " " in parts.netloc:
+            raise ValueError("must name a host, as in http://localhost:8000/v1")
+        port = parts.netloc.rpartition("]")[2].rpartition("@")[2].partition(":")
+        if port[1] and not (port[2].isdecimal() and 0 < int(port[2]) < 2**16):
+            raise ValueError("must have a port from 1 to 65535 after its colon")
         if "api-version" in parts.query:
             raise ValueError("may hold no query. For Azure, give https://RESOURCE.openai.azure.com/openai/v1")
         if parts.username or parts.password or parts.query:
@@ -109,20 +121,54 @@ class ProviderConfig(JudgeConfig):
             return Price(per_call=self.price_per_call)
         if self.input_price is not None and self.output_price is not None:
             return Price(None, self.input_price, self.output_price, self.input_price, self.input_price)
-        # The list holds standard prices, and other tiers cost from half to double.
-        if self.extra_body.get("service_tier") not in _STANDARD_TIERS:
-            return None
-        return listed_price(self.model, self.price_provider or self.PRICE_PROVIDER, self.url)
+        return listed_price(self._listing)
 
-    def cost(self, reply: Reply) -> float | None:
+    @property
+    def _listing(self) -> Listing:
+        return Listing(self.model, self.price_provider or self.PRICE_PROVIDER, self.url, price_terms(self.extra_body))
+
+    def cost(self, reply: Reply, is_batch: bool = False) -> float | None:
         price = self.price()
         if price is None or price.input is None or price.output is None:
-            return price.per_call if price else None
+            return super().cost(reply, is_batch)
         if reply.input_tokens is None or reply.output_tokens is None:
             return None
         if price.is_listed:
-            return list_cost(self.model, self.price_provider or self.PRICE_PROVIDER, self.url, reply)
-        return (reply.input_tokens * price.input + reply.output_tokens * price.output) / 1e6
+            return self._listing.cost(reply, is_batch)
+        usual = (reply.input_tokens * price.input + reply.output_tokens * price.output) / 1e6
+        return usual * BATCH_RATE if is_batch else usual
+
+    @property
+    def own_output_limit(self) -> int | None:
+        """The most tokens that the settings let a reply have."""
+        return 0
+
+    @property
+    def most_image_tokens(self) -> int:
+        return self.MOST_IMAGE_TOKENS
+
+    @property
+    def needs_output_limit(self) -> bool:
+        return self.own_output_limit is None and self.price_per_call is None
+
+    def most_cost(self, display: Display, output_limit: int | None, is_batch: bool) -> float:
+        """No tokenizer makes more tokens of a text than it has bytes."""
+        _, prompt, responses = display
+        texts = [getattr(self, "system", None) or "", *texts_in(self.extra_body)]
+        input_tokens = _TEMPLATE_TOKENS + sum(len(text.encode()) for text in texts)
+        for kind, value in itertools.chain(prompt, *responses):
+            input_tokens += len(value.encode(errors="replace")) if kind == "text" else self.most_image_tokens
+        output_tokens = (self.own_output_limit or output_limit or 0) * int(self.extra_body.get("n") or 1)
+        most = (self.price() or Price()).at_most(input_tokens, output_tokens)
+        return most * BATCH_RATE if is_batch else most
+
+    def recorded(self) -> dict[str, Any]:
+        settings = super().recorded()
+        return {**settings, "extra_body": with_secrets_hidden(settings["extra_body"])}
+
+    def secrets(self) -> list[str]:
+        hidden = set(texts_in(self.extra_body)) - set(texts_in(with_secrets_hidden(self.extra_body)))
+        return [*super().secrets(), *hidden]
 
     def prepared_images(
         self,
@@ -136,6 +182,12 @@ class ProviderConfig(JudgeConfig):
             images.prepare(image.data, accepted=accepted, max_side=side, max_bytes=max_bytes)
             for image in content.images
         ]
+
+
+def price_terms(fields: Any) -> tuple[tuple[str, str], ...]:
+    """What a request or a reply says that changes the price."""
+    named = ((name, fields.get(name)) for name in ("service_tier", "speed"))
+    return tuple((name, str(value)) for name, value in named if value not in _STANDARD)
 
 
 def conversions(prepared: list[images.Prepared]) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from pydantic import Field
 from judgelake.content import Text
 from judgelake.errors import require_extra
 from judgelake.judges.config import PromptedConfig, Site
-from judgelake.judges.protocol import Backend, CallFailed, Reply, Request
+from judgelake.judges.protocol import Backend, CallFailed, JudgeInput, Reply
 from judgelake.judges.providers.config import ProviderConfig, conversions
 from judgelake.judges.providers.failures import error_object, failure, malformed, timed_out, within_limit
 from judgelake.judges.providers.http import lost_connection
@@ -26,6 +26,7 @@ class Config(ProviderConfig, PromptedConfig):
     OWN_URL = "https://generativelanguage.googleapis.com"
     OWN_KEY_ENV = "GEMINI_API_KEY"
     PRICE_PROVIDER: ClassVar[str | None] = "google"
+    MOST_IMAGE_TOKENS = 5000
 
     temperature: float | None = Field(None, ge=0)
     top_p: float | None = Field(None, gt=0, le=1)
@@ -37,6 +38,10 @@ class Config(ProviderConfig, PromptedConfig):
     # The SDK's own default, v1, lacks aliases such as gemini-flash-latest.
     api_version: str = Field("v1beta", pattern=r"^\w+$")
     max_request_bytes: int = Field(100_000_000, ge=10_000)
+
+    @property
+    def own_output_limit(self) -> int | None:
+        return self.max_tokens or (self.extra_body.get("generationConfig") or {}).get("maxOutputTokens")
 
     def check(self) -> None:
         super().check()
@@ -78,7 +83,7 @@ class Generation:
         )
         return self._genai.Client(api_key=self._key, vertexai=False, http_options=options).aio
 
-    async def call(self, request: Request) -> Reply:
+    async def call(self, request: JudgeInput) -> Reply:
         import aiohttp
         from google.genai import errors, types
 
@@ -95,7 +100,7 @@ class Generation:
             response_json_schema=request.schema,
             temperature=config.temperature,
             top_p=config.top_p,
-            max_output_tokens=config.max_tokens,
+            max_output_tokens=config.max_tokens or request.output_limit,
             stop_sequences=config.stop,
             seed=None if config.seed is None else config.seed + request.sample,
             thinking_config=types.ThinkingConfig(**thinking) if thinking else None,

@@ -28,6 +28,7 @@ _BY_CODE = {
             "credit_balance_exhausted",
             "organization_spend_limit_exceeded",
             "project_spend_limit_exceeded",
+            "api_key_spend_limit_exceeded",
             "organization_usage_limit_exceeded",
             "billing_hard_limit_reached",
             "exceeded_current_quota_error",
@@ -39,6 +40,8 @@ _BY_CODE = {
     **dict.fromkeys(("content_filter", "content_policy_violation", "moderation_blocked", "invalid_prompt"), "refused"),
     **dict.fromkeys(("cyber_policy", "bio_policy"), "refused"),
     **dict.fromkeys(("invalid_image", "invalid_image_format", "image_parse_error"), "image"),
+    # Azure's word for a full queue of batches.
+    "token_limit_exceeded": "rate_limit",
     "invalid_api_key": "credentials",
     "model_not_found": "not_found",
     **dict.fromkeys(("context_length_exceeded", "exceed_context_size_error"), "too_large"),

@@ -1,5 +1,6 @@
 """Any server with OpenAI's chat completions API."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
@@ -9,9 +10,9 @@ from pydantic import Field
 from judgelake.errors import InputError
 from judgelake.judges import one_word
 from judgelake.judges.config import PromptedConfig, Site
-from judgelake.judges.protocol import Backend, CallFailed, Reply, Request
+from judgelake.judges.protocol import Backend, CallFailed, JudgeInput, Reply
 from judgelake.judges.providers.batches import BatchedConfig, Batches
-from judgelake.judges.providers.config import conversions
+from judgelake.judges.providers.config import conversions, price_terms
 from judgelake.judges.providers.failures import malformed
 from judgelake.judges.providers.http import Client, message_content
 from judgelake.judges.providers.openai_batches import OpenAIBatches
@@ -22,6 +23,11 @@ from judgelake.replies import probabilities
 _SAMPLING = ("temperature", "top_p", "max_tokens", "max_completion_tokens", "reasoning_effort", "stop")
 _OUTCOMES = {"length": "truncated", "model_length": "truncated", "content_filter": "refused"}
 _GAVE_UP = ("error", "abort", "insufficient_system_resource")
+_LIMITS = ("max_tokens", "max_completion_tokens")
+# Some servers refuse to list more than 8 or 5 tokens for a place.
+_TOP_LOGPROBS = (20, 8, 5)
+_ABOUT_ROOM = re.compile(r"max_(?:completion_|new_)?tokens|context (?:length|size|window)", re.IGNORECASE)
+_LEAST_ROOM = 256
 
 
 class Config(BatchedConfig, PromptedConfig):
@@ -43,6 +49,23 @@ class Config(BatchedConfig, PromptedConfig):
     def saves_probabilities(self) -> bool:
         return self.read == "probabilities"
 
+    @property
+    def own_output_limit(self) -> int | None:
+        given = {name: self.extra_body.get(name) or getattr(self, name) for name in _LIMITS}
+        usual = probabilities.TOKENS if self.saves_probabilities else None
+        return max(filter(None, given.values()), default=usual)
+
+    @property
+    def most_image_tokens(self) -> int:
+        if "4o-mini" in self.model:
+            return 50_000
+        return 4000 if self.url == self.OWN_URL and self.image_detail != "original" else self.MOST_IMAGE_TOKENS
+
+    @property
+    def limit_name(self) -> str:
+        """OpenAI's reasoning models take only the newer name, and some other servers only the older."""
+        return "max_completion_tokens" if self.url == self.OWN_URL or ".azure." in self.url else "max_tokens"
+
     def default_preset(self) -> str:
         usual = super().default_preset()
         return one_word.PRESETS.get(usual, usual) if self.saves_probabilities else usual
@@ -53,15 +76,17 @@ class Config(BatchedConfig, PromptedConfig):
         found = super().rubric(folder, prompt_version)
         return one_word.asking_for_it(found) if self.saves_probabilities else found
 
-    def body(self, request: Request) -> tuple[dict[str, Any], tuple[str, ...]]:
+    def body(self, request: JudgeInput) -> tuple[dict[str, Any], tuple[str, ...]]:
         prepared = self.prepared_images(request.prompt)
         content = message_content(request.prompt, prepared, self.image_detail)
         system = [{"role": "system", "content": self.system}] if self.system else []
         body = {"model": self.model, **{n: value for n in _SAMPLING if (value := getattr(self, n)) is not None}}
         if self.saves_probabilities:
-            body |= {"logprobs": True, "top_logprobs": 20}
+            body |= {"logprobs": True, "top_logprobs": _TOP_LOGPROBS[0]}
             if not (self.max_tokens or self.max_completion_tokens):
-                body["max_completion_tokens" if self.url == self.OWN_URL else "max_tokens"] = probabilities.TOKENS
+                body[self.limit_name] = probabilities.TOKENS
+        if request.output_limit:
+            body[self.limit_name] = request.output_limit
         body |= {**self.extra_body, "messages": [*system, {"role": "user", "content": content}]}
         if request.schema:
             wanted = {"name": "judgement", "strict": True, "schema": request.schema}
@@ -87,11 +112,39 @@ class Config(BatchedConfig, PromptedConfig):
 class Chat:
     def __init__(self, config: Config, client: Client) -> None:
         self._config, self._client = config, client
+        self._url = f"{config.url}/chat/completions"
+        # What the server has been seen to need in place of our own choices.
+        self._limit_name, self._top_logprobs = config.limit_name, _TOP_LOGPROBS[0]
 
-    async def call(self, request: Request) -> Reply:
+    async def call(self, request: JudgeInput) -> Reply:
         body, converted = self._config.body(request)
-        reply = self._config.reply(await self._client.post(f"{self._config.url}/chat/completions", body))
-        return replace(reply, conversions=converted, input_truncated=was_cut(request.prompt.text, reply.input_tokens))
+        reply = self._config.reply(await self._post(body, request.output_limit))
+        is_cut = was_cut(request.prompt.text, reply.input_tokens)
+        return replace(reply, conversions=converted, input_truncated=is_cut) if converted or is_cut else reply
+
+    async def _post(self, body: dict[str, Any], limit: int | None) -> dict[str, Any]:
+        """A refusal of something that we added costs nothing, and is met by asking for less."""
+        chooses_logprobs = self._config.saves_probabilities and "top_logprobs" not in self._config.extra_body
+        has_renamed = False
+        while True:
+            if limit:
+                body = {name: value for name, value in body.items() if name not in _LIMITS} | {self._limit_name: limit}
+            if chooses_logprobs:
+                body["top_logprobs"] = self._top_logprobs
+            try:
+                return await self._client.post(self._url, body)
+            except CallFailed as failure:
+                if failure.billed or failure.cause not in ("request", "parameter", "too_large"):
+                    raise
+                fewer = [count for count in _TOP_LOGPROBS if chooses_logprobs and count < body["top_logprobs"]]
+                if fewer and "logprobs" in str(failure):
+                    self._top_logprobs = fewer[0]
+                elif limit and failure.cause == "parameter" and "max_tokens" in str(failure) and not has_renamed:
+                    self._limit_name, has_renamed = "max_completion_tokens", True
+                elif limit and limit > _LEAST_ROOM and _ABOUT_ROOM.search(str(failure)):
+                    limit //= 2
+                else:
+                    raise
 
     async def close(self) -> None:
         await self._client.close()
@@ -105,7 +158,11 @@ def _with_probabilities(reply: Reply, choice: dict[str, Any]) -> Reply:
     if not tokens or not any(token.get("top_logprobs") for token in tokens):
         raise CallFailed("probabilities", "the server sent no token probabilities", billed=reply)
     steps = [(t["token"], [(each["token"], each["logprob"]) for each in t.get("top_logprobs") or ()]) for t in tokens]
-    return replace(reply, text=probabilities.saved(reply.text, steps), outcome="ok")
+    answer = probabilities.after_thinking(reply.text, steps, bool(reply.thinking))
+    if not answer:
+        # It was still thinking when it was cut off.
+        return replace(reply, outcome="truncated")
+    return replace(reply, text=probabilities.saved(reply.text, answer), outcome="ok")
 
 
 def _reply(result: dict[str, Any]) -> Reply:
@@ -119,6 +176,7 @@ def _reply(result: dict[str, Any]) -> Reply:
         "refused" if message.get("refusal") else _OUTCOMES.get(finish, "ok"),
         thinking=message.get("reasoning") or message.get("reasoning_content"),
         served_model=result.get("model"),
+        terms=price_terms(result),
     )
     reply = _with_usage(reply, result.get("usage"))
     if finish in _GAVE_UP:

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from judgelake.content import Content, Text, Turn
 from judgelake.judges.config import Site
-from judgelake.judges.protocol import Backend, CallFailed, Reply, Request
+from judgelake.judges.protocol import Backend, CallFailed, JudgeInput, Reply
 from judgelake.judges.providers.config import ProviderConfig, conversions
 from judgelake.judges.providers.failures import malformed
 from judgelake.judges.providers.http import Client, message_content
@@ -34,7 +34,7 @@ class Reward:
         # Only sequence classifiers have /classify. The others score every token, and the last one counts.
         self._can_classify = True
 
-    async def call(self, request: Request) -> Reply:
+    async def call(self, request: JudgeInput) -> Reply:
         config, turns = self._config, request.turns
         steps = split_steps(turns[-1].content.text) if config.step_tag else None
         if steps:

@@ -1,0 +1,1 @@
+"""The one path for a call, from an item to its judgment. docs/architecture.md tells it. Nothing here knows of Ray."""

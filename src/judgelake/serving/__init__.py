@@ -1,1 +1,0 @@
-"""A measured judge, or a strategy made of several, at work on new inputs."""
