@@ -96,7 +96,7 @@ def _is_column_of(extra: str, name: str) -> bool:
 
 def _of_one_length(columns: Mapping[str, tuple[str, Any]], layout: str) -> dict[str, list[Any]]:
     plurals = {"prompt": "prompts", "response": layout, "response_a": "responses_a", "response_b": "responses_b"}
-    lists = {}
+    lists: dict[str, list[Any]] = {}
     for ours, (name, values) in sorted(columns.items(), key=lambda column: column[0] != "prompt"):
         if isinstance(values, str | bytes | Content | Mapping) or not isinstance(values, Iterable):
             raise InputError(f"{plurals.get(ours, name)} must be a list, with one value for each item.")

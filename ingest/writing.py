@@ -146,7 +146,7 @@ def _judge_rows(con: Connection, batch: Batch) -> list[dict[str, Any]]:
     for name, found in batch.judges.items():
         old = known.get(name, {})
         pattern = batch.options.pattern or orjson.loads(old.get("settings", "{}")).get("pattern")
-        criteria = weights or found["criteria"] or orjson.loads(old.get("criteria", "[]"))
+        criteria: list[dict[str, Any]] = weights or found["criteria"] or orjson.loads(old.get("criteria", "[]"))
         criteria = [{**each, "criterion": batch.spellings.of("criterion", each["criterion"])} for each in criteria]
         row = {
             "judge": name,

@@ -42,8 +42,9 @@ def _splits_of(config: dict[str, Any]) -> Iterator[tuple[str, list[str]]]:
         return
     if isinstance(files, dict):
         files = [{"split": split, "path": path} for split, path in files.items()]
-    is_by_split = isinstance(files, list) and isinstance(files[0], dict)
-    for split in files if is_by_split else [{"split": "train", "path": files or "*"}]:
+    if not (isinstance(files, list) and isinstance(files[0], dict)):
+        files = [{"split": "train", "path": files or "*"}]
+    for split in files:
         paths = [split["path"]] if isinstance(split["path"], str) else split["path"]
         yield f"{config.get('config_name', 'default')}/{split['split']}", [str(PurePosixPath(folder, p)) for p in paths]
 

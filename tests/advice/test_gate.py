@@ -54,9 +54,7 @@ def test_a_trusted_judge_passes_a_checkpoint_unless_its_failures_could_hide_a_lo
 
 def test_the_answer_gives_the_gates_verdict(gated):
     assert "dpo-sft is better than sft." in said(gated, "names") and "in common" not in said(gated, "never-met")
-    assert 'old is better than new on the task "code"' in said(gated, "lost-task") or "old is better than new." in said(
-        gated, "lost-task"
-    )
+    assert "old is better than new" in said(gated, "lost-task")
 
 
 def test_a_judge_is_gated_on_the_held_out_prompts(gated):

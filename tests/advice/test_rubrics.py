@@ -13,10 +13,10 @@ from pytest import approx
 import judgelake
 from judgelake import api
 from judgelake.content import from_parts
+from tests.advice.test_graders import said
 from tests.support import rubrics
 from tests.support.pages import served, visit
 from tests.support.project import rate_all
-from tests.advice.test_graders import said
 
 
 def test_the_headline_names_the_criterion_on_which_the_pick_is_a_coin(ranked):

@@ -282,8 +282,8 @@ def test_tiers_batches_and_long_caches_have_their_own_prices(server):
     # Per million tokens, the vendors list $3.50 and $14 for priority, and $6 for a write that is kept for an hour.
     priority = call(server, "openai", {**completion("A"), "service_tier": "priority"})
     assert gpt.cost(priority) == pytest.approx((1000 * 3.5 + 100 * 14) / 1e6)
-    cached = Reply("", input_tokens=1000, output_tokens=0, cache_read_tokens=1000)
-    assert gpt.cost(cached, is_batch=True) > gpt.cost(cached) / 2
+    cached = Reply("", input_tokens=1000, output_tokens=100, cache_read_tokens=500)
+    assert gpt.cost(cached, is_batch=True) == pytest.approx((500 * 1 + 500 * 0.5 + 100 * 4) / 1e6)
     message = anthropic_message()
     message["usage"]["cache_creation"] = {"ephemeral_1h_input_tokens": 30}
     assert claude.cost(call(server, "anthropic", message)) == pytest.approx((30 + 60 + 30 * 6 + 7 * 15) / 1e6)
@@ -292,7 +292,7 @@ def test_tiers_batches_and_long_caches_have_their_own_prices(server):
 
 @pytest.mark.parametrize("url", ["http://localhost:/v1", "http:///v1", "http://:8000/v1", "http://host:port"])
 def test_an_address_needs_a_host_and_a_whole_port(url):
-    with pytest.raises(ValueError, match="must (name a host|have a port)"):
+    with pytest.raises(ValueError, match=r"must (name a host|have a port)"):
         KINDS["openai"](kind="openai", model="m", base_url=url)
 
 

@@ -200,7 +200,7 @@ def test_a_loaded_judge_stops_paying_for_what_it_cannot_read(load, server):
 
 
 def test_a_huge_group_is_refused_before_any_call(load, server):
-    with pytest.raises(JudgelakeError, match="8,997,000 calls .* Give opponents"):
+    with pytest.raises(JudgelakeError, match=r"8,997,000 calls .* Give opponents"):
         load(by_length, "pairwise").reward(["q"] * 3000, list(map(str, range(3000))))
     assert not server.seen
 

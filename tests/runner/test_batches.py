@@ -197,7 +197,7 @@ def test_long_replies_never_take_a_batch_over_the_budget(project, provider):
     set_up(project, provider, "openai", pairs=50)
     provider.answer = as_long_as_allowed
     report = project("judge", "--batch", "--max-cost", 3, code=1).err
-    assert report.index("instalments") < report.index("sent ") and len(provider.batches) > 2
+    assert report.index("instalments") < report.index("j: sent ") and len(provider.batches) > 2
     assert 2 < api.status(project.root).total_spend <= 3 and project.count(RIGHT) % 2 == 0
 
 

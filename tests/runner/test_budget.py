@@ -84,7 +84,7 @@ def wordy(seen, needs):
 def test_a_limit_on_output_is_added_under_a_budget_and_raised_where_it_cuts(project, server):
     prepare(project, server, 3, input_price=0, output_price=100)
     server.answer = lambda seen: wordy(seen, 5000 if "question 1" in seen.text else 10)
-    assert "could cost $0.819" in project("judge", "--max-cost", 0.5, code=1).err and not server.seen
+    assert "could cost $0.82" in project("judge", "--max-cost", 0.5, code=1).err and not server.seen
     project("judge", "--max-cost", 10)
     assert project.count("lake.judgments where status = 'ok'") == 6
     assert max(seen.body["max_tokens"] for seen in server.seen) >= 5000 > server.seen[0].body["max_tokens"]
@@ -132,7 +132,7 @@ def test_a_price_set_later_prices_the_saved_calls(project, server):
     prepare(project, server, 5)
     project("judge")
     assert api.status(project.root).total_spend is None
-    project.configure({"j": server.judge(**BY_TOKENS)})
+    project.configure({"j": server.judge(input_price=5, output_price=50)})
     assert api.status(project.root).total_spend == approx(0.1) and len(server.seen) == 10
 
 

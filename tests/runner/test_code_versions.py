@@ -154,7 +154,7 @@ def test_a_judge_in_the_settings_follows_its_code_unless_it_has_a_version(loaded
     assert scores_after(loaded, other=5, comment="# Moved down.\n") == (0, {1})
     assert [scores_after(loaded, own=2), scores_after(loaded, own=2, bonus=5)] == [(2, {2}), (2, {7})]
     assert scores_after(loaded) == (0, {1})
-    with pytest.raises(JudgelakeError, match="code of .f. has changed"):
+    with pytest.raises(JudgelakeError, match=r"code of .f. has changed"):
         judgelake.load_judge("f@previous", loaded.root)
     assert [scores_after(loaded, own=own, version="v") for own in (3, 4)] == [(2, {3}), (0, {3})]
 

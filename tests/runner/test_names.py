@@ -12,7 +12,8 @@ def current(project):
     return [
         row["model"]
         for row in project.lake(
-            "from lake.judges join lake.dataset_judges using (judge, judge_version) where dataset = 'd' and versions_ago = 0"
+            "from lake.judges join lake.dataset_judges using (judge, judge_version) "
+            "where dataset = 'd' and versions_ago = 0"
         )
     ]
 

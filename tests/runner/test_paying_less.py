@@ -10,9 +10,9 @@ from pytest import approx
 import judgelake
 from judgelake import api
 from judgelake.wording.strategies import jurors_in
+from tests.advice.test_graders import said
 from tests.support.project import text_pairs
 from tests.support.thrifty import RULE, calls_by
-from tests.advice.test_graders import said
 
 
 def test_a_race_stops_the_loser_and_a_rerun_is_free(thrifty):

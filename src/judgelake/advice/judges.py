@@ -64,7 +64,9 @@ class Judges:
             return []
         scope = floors.gated_scope(marts, None, self.where.basis)
         measured = floors.measured_criteria(marts, pick.judge)
-        criteria = [None] if pairs else [name for name in measured if self.where.criterion in (None, name)]
+        criteria: list[str | None] = [name for name in measured if self.where.criterion in (None, name)]
+        if pairs:
+            criteria = [None]
         wheres = [Where(scope, self.where.basis, criterion) for criterion in criteria]
         covered = [where for where in wheres if not doubt_about(floors.read_coverage(marts, where, pick.judge))]
         least = {self.ranking.measure.value: 0.0}

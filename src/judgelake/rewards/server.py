@@ -29,11 +29,13 @@ class Routes:
         self._identity = json.dumps(f"{source.info.name}@{source.info.version}")
 
     async def reward(self, body: Body) -> Body:
-        found = await earned_together(self._judge, *_taken(body, "prompts", "completions"), body)
+        prompts, completions = _taken(body, "prompts", "completions")
+        found = await earned_together(self._judge, prompts, completions, body)
         return {"rewards": [each.reward for each in found], **_members(found)}
 
     async def score(self, body: Body) -> Body:
-        found = await scores_of(self._judge, *_taken(body, "prompts", "responses"), body)
+        prompts, responses = _taken(body, "prompts", "responses")
+        found = await scores_of(self._judge, prompts, responses, body)
         return {"scores": [each.value for each in found], **_members(found)}
 
     async def grade(self, body: Body) -> Body:

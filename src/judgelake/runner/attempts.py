@@ -18,7 +18,8 @@ _SHORTEST_SECRET = 8
 
 
 def input_for(judge: Judge, request: Request, image: Callable[[str], bytes]) -> JudgeInput:
-    mode, prompt, responses = request.ask.display or ()
+    assert request.ask.display is not None
+    mode, prompt, responses = request.ask.display
     contents = [from_identity(parts) for parts in (prompt, *responses)]
     if judge.config.READS_IMAGES:
         contents = [_with_images(content, image) for content in contents]

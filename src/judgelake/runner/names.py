@@ -197,7 +197,8 @@ def _as_imported(workspace: Workspace, name: str) -> Judge | None:
     weights = {
         each["criterion"]: each["weight"] for each in json.loads(rows[0]["criteria"] or "[]") if each.get("weight")
     }
-    return Judge.of(name, JudgeConfig(kind=IMPORTED, mode=rows[0]["mode"], weights=weights), workspace.root)
+    config = JudgeConfig.model_validate({"kind": IMPORTED, "mode": rows[0]["mode"], "weights": weights})
+    return Judge.of(name, config, workspace.root)
 
 
 def _sum_of(judge: Judge, members: tuple[Judge, ...]) -> Judge:

@@ -89,7 +89,9 @@ def trust_in_labels(least_labelled_share: float, prompts: int) -> Trust:
 
 
 def compare_checkpoints(new: str, old: str, evidence: Sequence[Outcomes], are_windows: bool = False) -> Comparison:
-    changes, second_opinions, lacks = [], [], []
+    changes: list[Change] = []
+    second_opinions: list[Change] = []
+    lacks: list[Lack] = []
     for criterion, group in groupby(sorted(evidence, key=lambda each: each.criterion), lambda each: each.criterion):
         kinds = list(group)
         by_labels = [change for outcomes in kinds for change in _by_labels(outcomes)]

@@ -31,9 +31,10 @@ def read_coverage(marts: Marts, where: Where, judge: str) -> Coverage:
     rows = _grader_rows(marts, where, judge)
     share = rows[where.scope]["label_coverage"] if where.scope in rows else 0
     scopes = [scope for scope in marts.graded_scopes(where.criterion) if scope.startswith(where.task_prefix)]
-    thin = [scope for scope in scopes if scope not in rows or rows[scope]["label_coverage"] < COVERAGE]
+    thin_scopes = [scope for scope in scopes if scope not in rows or rows[scope]["label_coverage"] < COVERAGE]
     is_of_several = len(scopes) > 1 and ":" not in where.scope
-    return Coverage(share, tuple(scope.partition(":")[2] for scope in thin if is_of_several), where.criterion)
+    thin = tuple(scope.partition(":")[2] for scope in thin_scopes) if is_of_several else ()
+    return Coverage(share, thin, where.criterion)
 
 
 def _thin_tasks(marts: Marts, where: Where, judge: str) -> tuple[str, ...]:
