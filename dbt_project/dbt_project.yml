@@ -13,19 +13,14 @@ models:
     staging:
       +materialized: view
     intermediate:
-      +materialized: table
+      +materialized: plain_table
     facts:
-      +materialized: table
-      +tags: published
-      +contract:
-        enforced: true
-    released:
-      +materialized: view
+      +materialized: plain_table
       +tags: published
       +contract:
         enforced: true
     marts:
-      +materialized: table
+      +materialized: plain_table
       +tags: published
       +contract:
         enforced: true

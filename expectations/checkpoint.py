@@ -1,10 +1,12 @@
 """Run every suite as one Great Expectations checkpoint, and keep the findings beside the build."""
 
+import gc
 import json
 import logging
 import shutil
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
@@ -63,13 +65,25 @@ def run(workspace: Workspace, warehouse: Warehouse) -> list[Finding]:
 def load() -> None:
     """Importing Great Expectations takes seconds, which can pass while dbt builds."""
     keep_quiet()
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), _no_garbage_collection():
         warnings.simplefilter("ignore")
         import great_expectations  # noqa: F401
         from sqlalchemy.dialects import registry
 
     registry.register(_DIALECT.replace("+", "."), "judgelake.expectations.dialect", "ReadOnly")
     logging.getLogger("great_expectations").setLevel(logging.ERROR)
+
+
+@contextmanager
+def _no_garbage_collection() -> Iterator[None]:
+    """The import makes millions of objects and frees few."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _context(docs: Path) -> Any:

@@ -97,13 +97,6 @@
     cast(md5_number_lower({{ item_id }}) % 1000003 as double)
 {%- endmacro %}
 
-{#- A grader mart's rows by task, with a null task for all of them where there are several. -#}
-{% macro by_task(rows) -%}
-    select *, if(scope = 'all', null, substr(scope, len('task:') + 1)) as task from {{ rows }}
-    where starts_with(scope, 'task:') or scope = 'all'
-    qualify scope != 'all' or count(distinct scope) over (partition by dataset) > 2
-{%- endmacro %}
-
 {#- What a correction of a generator's figure was worth. -#}
 {% macro correction_columns() -%}
     if(method = 'corrected', round(stretch, 8), null) as stretch,

@@ -11,6 +11,7 @@
         {% if failed or published | rejectattr("name", "in", built + idle) | list %}
             {% do log("Nothing was published: that takes a build of every model, without errors.", info=true) %}
         {% else %}
+            {% do run_remaining_tests(results, built) %}
             {% set folder = ask_plugin("new_build()") | replace("'", "''") %}
             {% set kept_rows = ask_plugin("kept_rows()") %}
             {% for model in published %}
@@ -18,7 +19,7 @@
                     {% do ask_plugin("copy_scratch_file('" ~ model.name ~ "', '" ~ folder ~ "')") %}
                 {% else %}
                     copy (
-                        from {{ no_rows(model) if model.name in idle else model.relation_name }}
+                        from {{ model.relation_name }}
                         {{ kept_rows | replace("/MODEL_NAME.", "/" ~ model.name ~ ".") if "dataset" in model.columns }}
                     ) to '{{ folder }}/{{ model.name }}.parquet' (format parquet);
                 {% endif %}
@@ -32,12 +33,17 @@
     {{ return(run_query("select '=' || judgelake_" ~ call).columns[0][0][1:]) }}
 {% endmacro %}
 
-{% macro no_rows(model) -%}
-    (
-        select
-            {% for column in model.columns.values() %}
-                cast(null as {{ column.data_type }}) as "{{ column.name }}"{{ "," if not loop.last }}
-            {% endfor %}
-        where false
-    )
-{%- endmacro %}
+{#- A test costs dbt far more as a node than as a query, so `judgelake build` leaves these to be run here. -#}
+{% macro run_remaining_tests(results, built) %}
+    {% set done = results | map(attribute="node.unique_id") | list %}
+    {% for test in graph.nodes.values() if test.test_metadata and test.test_metadata.name == "is_sound" %}
+        {% set model = graph.nodes[test.attached_node] %}
+        {% if model.name in built and test.unique_id not in done %}
+            {% set arguments = dict(test.test_metadata.kwargs, model=model.relation_name) %}
+            {% set faults = run_query("select distinct fault from (" ~ test_is_sound(**arguments) ~ ")") %}
+            {% if faults.rows %}
+                {% do exceptions.raise_compiler_error(test.name ~ " failed: " ~ faults.columns[0] | join(", ")) %}
+            {% endif %}
+        {% endif %}
+    {% endfor %}
+{% endmacro %}

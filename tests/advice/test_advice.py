@@ -61,15 +61,21 @@ def test_the_advice(flawed, dataset, pick, tied, said):
 
 def test_a_small_task_is_named_and_left_out_of_the_default_scope_only(flawed):
     assert "small_task" in answer(flawed, "stray-pair")["warnings"] and "differ only in case" in flawed.stray_notes
-    assert flawed.one("mart_leaderboard", dataset="stray-pair", judge="better").accuracy == approx(0.425)
+    assert flawed.one(
+        "mart_standings", scope="all", basis="strict", dataset="stray-pair", judge="better"
+    ).accuracy == approx(0.425)
     assert "can swing the mean" in answer(flawed, "stray-pair", "--scope", "all")["text"]
     assert "task:chat" in flawed("answer", "--dataset", "stray-pair", "--scope", "task:caht", code=2).err
 
 
 def test_skipping_work_wins_no_rank(flawed):
     for dataset, judge in (("skipped-task", "text-only"), ("half-errors", "lazy")):
-        assert flawed.mart("mart_leaderboard", dataset=dataset, judge=judge)["rank"].isna().all()
-    assert flawed.one("mart_leaderboard", dataset="hard-errors", rank=1).judge == "complete"
+        assert (
+            flawed.mart("mart_standings", scope="all", basis="strict", dataset=dataset, judge=judge)["rank"]
+            .isna()
+            .all()
+        )
+    assert flawed.one("mart_standings", scope="all", basis="strict", dataset="hard-errors", rank=1).judge == "complete"
     assert flawed.one("mart_task_accuracy", dataset="hard-errors", rank=1).judge == "complete"
 
 
@@ -77,7 +83,9 @@ def test_one_basis_throughout(flawed):
     decisive, strict = answer(flawed, "tie-labels"), answer(flawed, "tie-labels", "--basis", "strict")
     assert (decisive["pairs"], decisive["chance"], strict["pairs"]) == (600, 0.5, 920)
     assert strict["chance"] == approx(320 / 920) and "always saying tie gets 34.8%" in strict["text"]
-    assert flawed.one("mart_leaderboard", dataset="tie-labels", judge="good").accuracy == approx(450 / 920)
+    assert flawed.one(
+        "mart_standings", scope="all", basis="strict", dataset="tie-labels", judge="good"
+    ).accuracy == approx(450 / 920)
     assert "34.8% of the labels are ties" in decisive["text"] and "allow_ties" in decisive["text"]
     assert "allow_ties" not in answer(flawed, "cheap-tied")["text"]
     for found, accuracy in ((decisive, 0.75), (strict, 450 / 920)):
@@ -97,7 +105,7 @@ def test_the_cheapest_of_the_tied_is_named(flawed):
 
 def test_a_judge_that_fails_a_check_is_in_no_advice(flawed):
     assert flawed.one("mart_standings", dataset="failed-check", is_default=True, rank=1).set_aside == "fails_check"
-    strategies = flawed.mart("mart_strategies", dataset="failed-check")
+    strategies = flawed.mart("mart_strategies_by_basis", basis="decisive", dataset="failed-check")
     assert "jury" in set(strategies["kind"]) and not strategies["strategy"].str.contains("flaky").any()
 
 
@@ -113,7 +121,7 @@ def test_no_interval_has_zero_width_or_leaves_its_scale(flawed):
             len(rows)
             and ((low <= rows["ci_low"]) & (rows["ci_low"] < rows["ci_high"]) & (rows["ci_high"] <= high)).all()
         )
-    assert flawed.one("mart_judge_comparison", dataset="one-flip", task=None).p_value == 1
+    assert flawed.one("mart_comparison_by_basis", scope="all", basis="strict", dataset="one-flip").p_value == 1
 
 
 def test_a_judge_and_a_rater_meet_the_same_others(flawed):
@@ -147,7 +155,7 @@ def test_current_is_per_dataset(flawed):
     models = flawed.mart("dim_judges", judge="mine").set_index("judge_version")["model"]
     current = flawed.mart("dim_dataset_judges", judge="mine", is_current=True).set_index("dataset")["judge_version"]
     assert dict(current.map(models)) == {"typo": "good", "regressed": "worse", "elsewhere": "good", "piloted": "newer"}
-    assert flawed.one("mart_leaderboard", dataset="typo").accuracy == 1
+    assert flawed.one("mart_standings", scope="all", basis="strict", dataset="typo").accuracy == 1
 
 
 def test_a_budget_buys_an_answer(flawed):

@@ -201,7 +201,7 @@ def test_bare_streamlit_follows_builds_from_an_empty_lake(page, project):
         assert "judgelake demo" in visit(page, url)
         project("build")
         expect(page.get_by_text("Load data with")).to_be_visible(timeout=30_000)
-        assert json.loads(project("sql", "from mart_leaderboard", "--output", "json").out) == []
+        assert json.loads(project("sql", "from mart_standings", "--output", "json").out) == []
         pairs = text_pairs(30)
         project.load(
             "d", pairs=pairs, verdicts=[v for p in pairs for v in verdict_rows("j", p, p["label"], p["label"])]
@@ -267,9 +267,7 @@ def test_gate(simulated):
 
 
 def test_sql_outputs(simulated):
-    query = (
-        "select judge, cost_per_1000_pairs as cost from mart_leaderboard where dataset = 'crowd' and judge like '=%'"
-    )
+    query = "select judge, cost_per_1000_pairs as cost from mart_standings where is_default and dataset = 'crowd' and judge like '=%'"
     assert json.loads(simulated.project("sql", query, "--output", "json").out) == [{"judge": FORMULA, "cost": 10}]
     assert simulated.project("sql", query, "--output", "csv").out == f"judge,cost\n'{FORMULA},10.0\n"
     assert "show tables" in simulated.project("sql", "from nothing", code=2).err

@@ -39,7 +39,7 @@ def test_ray_job_submit_and_bare_dbt_build(ray_head, on_ray, server):
         [BIN / "dbt", "build"], cwd=ROOT / "dbt_project", env=variables, capture_output=True, text=True
     )
     assert build.returncode == 0 and "unit_test" in build.stdout, build.stdout[-5000:]
-    board = read_mart("mart_leaderboard", project.root)
+    board = read_mart("mart_standings", project.root).query("scope == 'all' and basis == 'strict'")
     assert list(board[["judge", "accuracy", "pairs"]].itertuples(index=False)) == [("j", 1, 6)]
 
 

@@ -220,7 +220,7 @@ def test_a_client_that_leaves_stops_its_calls_and_another_judge_is_refused(proje
     with project.spawn("serve", "--judge", "b", "--port", port, stderr=subprocess.DEVNULL) as process, client:
         try:
             process.stdout.readline()
-            with pytest.raises(JudgelakeError, match='began with "a@.*now "b@'):
+            with pytest.raises(JudgelakeError, match=r'began with "a@.*now "b@'):
                 client.score(["more"], ["2"])
         finally:
             process.kill()

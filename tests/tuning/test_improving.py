@@ -41,7 +41,7 @@ def test_a_worked_example_never_counts(watched):
     examples = watched.mart("fct_pair_results", is_example=True)
     assert len(examples) == 4 and not examples["is_scored"].any()
     assert watched.mart("fct_pairs", is_held_out=True).merge(examples, on="pair_id").empty
-    row = watched.one("mart_leaderboard", judge="mine")
+    row = watched.one("mart_standings", scope="all", basis="strict", judge="mine")
     assert (row.pairs, row.coverage) == (296, 1)
 
 

@@ -165,13 +165,17 @@ def test_difference_agrees_with_statsmodels(simulated):
 
 
 def test_a_five_point_gap_is_found(simulated):
-    row = simulated.project.one("mart_judge_comparison", dataset="gap", task=None)
+    row = simulated.project.one("mart_comparison_by_basis", scope="all", basis="strict", dataset="gap")
     assert row.pairs == approx(4000, abs=100) and row.p_adjusted < 0.001 and row.ci_low < 0.05 < row.ci_high
-    assert not simulated.project.one("mart_leaderboard", dataset="gap", judge="worse").tied_with_best
+    assert not simulated.project.one(
+        "mart_standings", scope="all", basis="strict", dataset="gap", judge="worse"
+    ).is_tied
 
 
 def test_pairs_needed_to_separate(simulated):
-    found = simulated.project.mart("mart_judge_comparison", dataset="priced", task=None).sort_values("p_value")
+    found = simulated.project.mart(
+        "mart_comparison_by_basis", scope="all", basis="strict", dataset="priced"
+    ).sort_values("p_value")
     row = found.iloc[-1]
     error = (row.ci_high - row.difference) / stats.t.ppf(0.975, row.prompts - 1)
     total = sm.stats.NormalIndPower().solve_power(
@@ -180,8 +184,8 @@ def test_pairs_needed_to_separate(simulated):
     assert {row.judge_a, row.judge_b} == {"dear", "near"} and row.pairs + row.more_pairs_needed == approx(
         total, rel=0.01
     )
-    board = simulated.project.mart("mart_leaderboard", dataset="priced").set_index("judge")
-    assert dict(board["tied_with_best"]) == {"cheap": False, "dear": True, "near": True}
+    board = simulated.project.mart("mart_standings", scope="all", basis="strict", dataset="priced").set_index("judge")
+    assert dict(board["is_tied"] | board["is_pick"]) == {"cheap": False, "dear": True, "near": True}
     assert dict(board["cost_per_1000_pairs"]) == {"cheap": 2, "dear": 20, "near": 8}
 
 
@@ -213,19 +217,26 @@ def test_strategies_replay_saved_verdicts(simulated):
     )
     handed_over = statistics.fmean(lead("cheap", pair) == 0 for pair in held_out)
     check("cheap, then dear", lambda pair: credit(lead("cheap", pair) or lead("dear", pair)), 2 + 20 * handed_over)
-    jury = project.one("mart_strategies", dataset="priced", kind="jury")
+    jury = project.one("mart_strategies_by_basis", basis="decisive", dataset="priced", kind="jury")
     check(jury.strategy, lambda pair: credit(sum(lead(judge, pair) for judge in slots)), 30)
     assert jury.effective_votes > 2.5
 
-    every = project.mart("mart_strategies", dataset="priced")
+    every = project.mart("mart_strategies_by_basis", basis="decisive", dataset="priced")
     assert list(every[every["is_chosen"]]["accuracy_when_choosing"]) == [every["accuracy_when_choosing"].max()]
     assert set(every[every["kind"] == "both_orders"]["on_frontier"]) == {False}
-    assert project.one("mart_strategies", dataset="priced", strategy="cheap, once").on_frontier
+    assert project.one(
+        "mart_strategies_by_basis", basis="decisive", dataset="priced", strategy="cheap, once"
+    ).on_frontier
 
 
 def test_three_copies_are_one_vote(simulated):
-    assert simulated.project.one("mart_strategies", dataset="copies", kind="jury").effective_votes == 1
-    rows = simulated.project.mart("mart_judge_comparison", dataset="copies")
+    assert (
+        simulated.project.one(
+            "mart_strategies_by_basis", basis="decisive", dataset="copies", kind="jury"
+        ).effective_votes
+        == 1
+    )
+    rows = simulated.project.mart("mart_comparison_by_basis", scope="all", basis="strict", dataset="copies")
     assert set(rows["p_value"]) == set(rows["agreement"]) == set(rows["error_correlation"]) == {1}
 
 
@@ -242,9 +253,11 @@ def test_calibration_and_abstention(simulated):
         verdict = reference.TURNED.get(row["verdict"], "tie") if row["order"] == "reverse" else row["verdict"]
         right[row["confidence"]].append(verdict == labels[row["pair_id"]])
     assert simulated.project.one(
-        "mart_calibration", dataset="messy", judge="five", confidence_from=0.7
+        "mart_calibration_by_basis", basis="strict", dataset="messy", judge="five", confidence_from=0.7
     ).accuracy == approx(statistics.fmean(right[0.7]))
-    row = simulated.project.one("mart_abstention", dataset="messy", judge="five", min_confidence=0.9)
+    row = simulated.project.one(
+        "mart_abstention_by_basis", basis="strict", dataset="messy", judge="five", min_confidence=0.9
+    )
     sure = right[0.9] + right[1]
     assert (row.coverage, row.accuracy) == approx((len(sure) / len(attempts), statistics.fmean(sure)))
 
@@ -283,7 +296,8 @@ def test_best_of_n_equals_enumeration(simulated):
 
 def test_a_judge_is_not_ranked_on_its_own_labels(simulated):
     author, other = (
-        simulated.project.one("mart_leaderboard", dataset="own-labels", judge=j) for j in ("author", "other")
+        simulated.project.one("mart_standings", scope="all", basis="strict", dataset="own-labels", judge=j)
+        for j in ("author", "other")
     )
     assert (author.pairs, other.pairs, other.rank) == (10, 20, 1) and pd.isna(author.rank)
     assert math.isnan(other.cost_per_1000_pairs)

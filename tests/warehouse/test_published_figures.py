@@ -35,7 +35,10 @@ def test_mmrb2_human_agreement(public, task, agreeing, all_pairs):
 def test_mmrb2_structure(public):
     pairs = public.mart("fct_pairs", dataset="mmrb2").groupby("task")
     assert [pairs.get_group(task)["prompt_id"].nunique() for task in TASKS] == [791, 790, 807, 600]
-    same = [public.one("mart_slice_accuracy", dataset="mmrb2", task=task, slice="same").pairs for task in TASKS]
+    same = [
+        public.one("mart_slices_by_basis", basis="strict", dataset="mmrb2", task=task, slice="same").pairs
+        for task in TASKS
+    ]
     assert same == [573, 540, 610, 239]
     mixed = public.one("mart_modality_bias", dataset="mmrb2", task="reasoning")
     assert (mixed.image_preferred_pairs, mixed.text_preferred_pairs) == (144, 153)
@@ -86,8 +89,8 @@ def test_llmbar_table(public):
 
 
 def test_llmbar_ranks_all_judges_only_on_shared_tasks(public):
-    assert public.mart("mart_leaderboard", dataset="llmbar")["rank"].count() == 4
-    assert public.mart("mart_ranking", dataset="llmbar", scope="shared")["rank"].count() == 18
+    assert public.mart("mart_standings", scope="all", basis="strict", dataset="llmbar")["rank"].count() == 4
+    assert public.mart("mart_standings", basis="strict", dataset="llmbar", scope="shared")["rank"].count() == 18
     assert set(public.mart("mart_scopes", dataset="llmbar", scope="shared")["task"]) == {
         "GPTInst",
         "GPTOut",

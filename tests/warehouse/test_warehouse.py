@@ -41,7 +41,10 @@ def test_a_build_that_keeps_datasets_equals_a_full_one(project, server):
     assert (details(partly)["kept"], details(wholly)["kept"]) == (["kept"], []) and partly.tables() == wholly.tables()
     for name in wholly.tables():
         pd.testing.assert_frame_equal(partly.table(name), wholly.table(name), obj=name)
-    assert project.one("mart_leaderboard", dataset="repriced", judge="k").cost_per_1000_pairs == 40
+    assert (
+        project.one("mart_standings", scope="all", basis="strict", dataset="repriced", judge="k").cost_per_1000_pairs
+        == 40
+    )
 
     for name, columns in RELEASED["tables"].items():
         assert set(columns.split()) <= set(partly.table(name).columns), name

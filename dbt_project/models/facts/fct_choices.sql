@@ -1,3 +1,5 @@
+{{ config(tags="needs_choices") }}
+
 with choices as (
     select * from {{ source("lake", "choices") }}
 ),

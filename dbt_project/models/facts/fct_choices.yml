@@ -7,6 +7,8 @@ models:
           arguments:
             grain: [dataset, prompt_id, judge, judge_version, sample]
             numbers: [given_credit]
+            words:
+              status: [ok, unparseable, refused, truncated, unsupported, error]
     columns:
       - name: dataset
         data_type: varchar
@@ -37,10 +39,6 @@ models:
       - name: status
         data_type: varchar
         description: "ok, unparseable, refused, truncated, unsupported or error."
-        data_tests:
-          - accepted_values:
-              arguments:
-                values: [ok, unparseable, refused, truncated, unsupported, error]
       - name: shown
         data_type: varchar[]
         description: The response ids in the order shown.

@@ -1,3 +1,5 @@
+{{ config(tags="needs_human_ratings") }}
+
 with given as (
     select *, lower(criterion) as folded, response_id is not null and rating is not null and scale_low is null
         as lacks_scale

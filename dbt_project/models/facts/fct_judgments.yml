@@ -1,6 +1,14 @@
 models:
   - name: fct_judgments
     description: One row per reading of a pairwise reply.
+    data_tests:
+      - is_sound:
+          name: fct_judgments_is_sound
+          arguments:
+            words:
+              shown_order: [forward, reverse]
+              status: [ok, unparseable, refused, truncated, unsupported, error]
+              verdict: [A, B, tie]
     columns:
       - name: dataset
         data_type: varchar
@@ -26,10 +34,6 @@ models:
       - name: shown_order
         data_type: varchar
         description: "forward shows A first, and reverse shows B first."
-        data_tests:
-          - accepted_values:
-              arguments:
-                values: [forward, reverse]
       - name: sample
         data_type: integer
         description: "The sample's number, from 0."
@@ -39,20 +43,12 @@ models:
       - name: status
         data_type: varchar
         description: "ok, unparseable, refused, truncated, unsupported or error."
-        data_tests:
-          - accepted_values:
-              arguments:
-                values: [ok, unparseable, refused, truncated, unsupported, error]
       - name: displayed_verdict
         data_type: varchar
         description: "The verdict as the judge gave it, where A is the response shown first."
       - name: verdict
         data_type: varchar
         description: The verdict in the pair's own sides.
-        data_tests:
-          - accepted_values:
-              arguments:
-                values: [A, B, tie]
       - name: given_verdict
         data_type: varchar
         description: "An imported value as MMRB2's rule sees it, in the pair's own sides."

@@ -7,6 +7,8 @@ models:
           arguments:
             grain: [dataset, pair_id]
             numbers: [mean_rating]
+            words:
+              label: [A, B, tie]
     columns:
       - name: dataset
         data_type: varchar
@@ -34,10 +36,6 @@ models:
       - name: label
         data_type: varchar
         description: "A, B, tie, or null."
-        data_tests:
-          - accepted_values:
-              arguments:
-                values: [A, B, tie]
       - name: label_origin
         data_type: varchar
         description: "human, construction, model or unspecified."

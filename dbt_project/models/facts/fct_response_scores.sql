@@ -1,3 +1,5 @@
+{{ config(tags="needs_scores") }}
+
 with weights as (
     select
         *,

@@ -1,4 +1,4 @@
-{{ config(materialized="parquet") }}
+{{ config(tags="needs_scores", materialized="parquet") }}
 
 with scores as (
     select * from {{ source("lake", "scores") }}

@@ -7,6 +7,8 @@ models:
           arguments:
             grain: [dataset, response_id, judge, judge_version, criterion, step, sample]
             numbers: [score]
+            words:
+              status: [ok, unparseable, refused, truncated, unsupported, error]
     columns:
       - name: dataset
         data_type: varchar
@@ -50,10 +52,6 @@ models:
       - name: status
         data_type: varchar
         description: "ok, unparseable, refused, truncated, unsupported or error."
-        data_tests:
-          - accepted_values:
-              arguments:
-                values: [ok, unparseable, refused, truncated, unsupported, error]
       - name: score
         data_type: double
         description: The score. Higher is better.

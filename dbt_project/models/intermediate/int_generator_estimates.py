@@ -135,6 +135,7 @@ def estimates(about: dict[str, Any], rows: Rows, generators: dict[int, tuple[str
 
 
 def model(dbt: Any, session: Any) -> Columns:
+    dbt.config(materialized="plain_table")
     generators: dict[str, dict[int, tuple[str, int]]] = defaultdict(dict)
     known = dbt.ref("dim_generators").select("dataset, hash(generator), generator, place").fetchall()
     for dataset, key, name, place in known:

@@ -65,6 +65,7 @@ def juries(scope: dict[str, Any], everyone: pairs.Outcomes, contenders: Rows) ->
 
 
 def model(dbt: Any, session: Any) -> Columns:
+    dbt.config(materialized="plain_table")
     datasets = pairs.datasets_of(dbt.ref("int_items"), dbt.ref("int_versions"), dbt.ref("int_outcomes"), **VOTES)
     wanted = dbt.ref("int_scopes").filter("is_default and basis = 'decisive' and contenders > 0").select(FITTED_ON)
     contenders = by_keys(dbt.ref("mart_standings").filter("is_default and set_aside is null"), "dataset")

@@ -34,6 +34,7 @@ def compared(scopes: list[dict[str, Any]], outcomes: pairs.Outcomes) -> Iterator
 
 
 def model(dbt: Any, session: Any) -> Columns:
+    dbt.config(materialized="plain_table")
     verdicts = {order: pairs.code_of(f"{order}_verdict") for order in ("forward", "reverse")}
     datasets = pairs.datasets_of(dbt.ref("int_items"), dbt.ref("int_versions"), dbt.ref("int_outcomes"), **verdicts)
     in_scopes = pairs.scopes_of(datasets, dbt.ref("int_scopes"))

@@ -40,7 +40,7 @@ models:
         description: Judge B's accuracy on these pairs.
       - name: difference
         data_type: double
-        description: "Judge A's accuracy minus judge B's, in points, on the pairs both attempted."
+        description: "Judge A's accuracy minus judge B's, on the pairs both attempted, as a share: 0.1 is 10 points."
       - name: ci_low
         data_type: double
         description: "The low end of the 95% interval, allowing for pairs that share a prompt."

@@ -24,7 +24,7 @@ def gaps_of(rows: Rows) -> Iterator[Columns]:
 
 
 def model(dbt: Any, session: Any) -> Columns:
-    dbt.config(tags="needs_draws")
+    dbt.config(materialized="plain_table", tags="needs_draws")
     items = grouped(dbt.ref("int_disputed_items"), "dataset", "draw")
     draws = ((about, stacked(gaps_of(rows))) for about, rows in items)
     return stacked(

@@ -39,6 +39,7 @@ def gaps_of(outcomes: pairs.Outcomes) -> Iterator[Columns]:
 
 
 def model(dbt: Any, session: Any) -> Columns:
+    dbt.config(materialized="plain_table")
     datasets = pairs.datasets_of(dbt.ref("int_items"), dbt.ref("int_versions"), dbt.ref("int_outcomes"))
     in_scopes = pairs.scopes_of(datasets, dbt.ref("int_scopes").filter("scope = 'all'"))
     return stacked(

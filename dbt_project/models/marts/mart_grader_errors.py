@@ -37,7 +37,7 @@ def with_differences(found: Columns) -> Columns:
 
 
 def model(dbt: Any, session: Any) -> Columns:
-    dbt.config(tags=["needs_scores", "needs_generators"])
+    dbt.config(materialized="plain_table", tags=["needs_scores", "needs_generators"])
     grades = dbt.ref("fct_grades").filter("is_labelled and generator is not null")
     names = dict(grades.select("hash(generator), generator").distinct().fetchall())
     by_judge: dict[tuple[str, str], list[Columns]] = {}

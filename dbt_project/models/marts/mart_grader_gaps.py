@@ -26,6 +26,6 @@ def compared(grades: Grades) -> Columns:
 
 
 def model(dbt: Any, session: Any) -> Columns:
-    dbt.config(tags="needs_scores")
+    dbt.config(materialized="plain_table", tags="needs_scores")
     criteria = criteria_of(dbt.ref("int_human_grades"), dbt.ref("int_grades"), dbt.ref("int_versions"))
     return stacked(rows for scopes in criteria for rows in for_each(scopes, compared))

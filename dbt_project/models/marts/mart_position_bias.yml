@@ -26,7 +26,7 @@ models:
         description: The pairs behind the figure.
       - name: first_rate
         data_type: double
-        description: How often the response shown first is picked. 50% is unbiased.
+        description: How often the response shown first is picked. 0.5 is unbiased.
       - name: ci_low
         data_type: double
         description: "The low end of the 95% interval, allowing for pairs that share a prompt."

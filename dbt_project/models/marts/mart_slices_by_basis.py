@@ -43,6 +43,7 @@ def sliced(outcomes: pairs.Outcomes, slices: Rows) -> Iterator[Columns]:
 
 
 def model(dbt: Any, session: Any) -> Columns:
+    dbt.config(materialized="plain_table")
     slices = by_keys(dbt.ref("int_slices"), "dataset", columns="* exclude (dataset), hash(task, slice) as slice_key")
     datasets = pairs.datasets_of(dbt.ref("int_items"), dbt.ref("int_versions"), dbt.ref("int_outcomes"))
     in_scopes = pairs.scopes_of(datasets, dbt.ref("int_scopes").filter("scope = 'all'"))

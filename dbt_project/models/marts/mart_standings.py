@@ -41,6 +41,7 @@ def ranked(scope: dict[str, Any], everyone: pairs.Outcomes, entrants: Rows, comp
 
 
 def model(dbt: Any, session: Any) -> Columns:
+    dbt.config(materialized="plain_table")
     datasets = pairs.datasets_of(dbt.ref("int_items"), dbt.ref("int_versions"), dbt.ref("int_outcomes"))
     entrants = by_keys(dbt.ref("int_entrants"), *SCOPE)
     gaps = "judge_a, judge_b, difference, ci_low, ci_high, p_value, more_pairs_needed as more_needed"

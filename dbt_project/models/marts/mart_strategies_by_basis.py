@@ -111,6 +111,7 @@ def effective_votes(outcomes: pairs.Outcomes, way: replay.Way) -> float:
 
 
 def model(dbt: Any, session: Any) -> Columns:
+    dbt.config(materialized="plain_table")
     datasets = pairs.datasets_of(
         dbt.ref("int_items"), dbt.ref("int_versions"), dbt.ref("int_outcomes"), **replay.COLUMNS
     )

@@ -6,6 +6,17 @@ decisions as (
     select * from {{ ref("mart_decisions") }}
 ),
 
+leads as (
+    select
+        * exclude (judge_a, judge_b, difference, ci_low, ci_high),
+        unnest([judge_a, judge_b]) as judge,
+        unnest([judge_b, judge_a]) as rival,
+        unnest([difference, 0 - difference]) as lead,
+        unnest([ci_low, 0 - ci_high]) as lead_at_least,
+        unnest([ci_high, 0 - ci_low]) as lead_at_most
+    from {{ ref("mart_comparison_by_basis") }}
+),
+
 attempted as (
     select dataset, judge, judge_version, {{ count_where("is_scored and slots > 0") }} as pairs
     from {{ ref("fct_pair_results") }}
@@ -52,4 +63,4 @@ select
 from earlier
 inner join current_versions using (dataset, judge)
 inner join decisions using (dataset)
-left join {{ ref("int_leads") }} as leads using (dataset, scope, basis, judge, rival)
+left join leads using (dataset, scope, basis, judge, rival)

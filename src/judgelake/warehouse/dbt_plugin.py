@@ -11,7 +11,7 @@ from dbt.adapters.duckdb.plugins import BasePlugin
 
 from judgelake.lake import locks
 from judgelake.lake.current import Connection
-from judgelake.warehouse import builds, functions
+from judgelake.warehouse import builds, functions, needs
 from judgelake.warehouse.inputs import Inputs, gather
 from judgelake.warehouse.project import SCRATCH_VARIABLE, project_state
 from judgelake.workspace import Workspace
@@ -20,7 +20,7 @@ from judgelake.workspace import Workspace
 class Plugin(BasePlugin):
     # `judgelake build` sets these before dbt connects. A bare `dbt build` builds everything.
     inputs: ClassVar[Inputs | None] = None
-    idle_models: ClassVar[Sequence[str]] = ()
+    idle_models: ClassVar[Sequence[Any]] = ()
 
     def initialize(self, plugin_config: dict[str, Any]) -> None:
         self._workspace = Workspace.locate(native=True)
@@ -36,6 +36,7 @@ class Plugin(BasePlugin):
         inputs = self.inputs or gather(self._workspace, project_state({}), may_reuse=False)
         inputs.attach(conn)
         functions.register(conn)
+        conn.execute(";".join(["begin", *needs.stand_ins(self.idle_models), "commit"]))
 
         def new_build() -> str:
             return str(builds.new_build(self._workspace.warehouse))
@@ -45,7 +46,7 @@ class Plugin(BasePlugin):
             return folder
 
         def idle_models() -> str:
-            return " ".join(self.idle_models)
+            return " ".join(node.name for node in self.idle_models)
 
         def kept_rows() -> str:
             """What follows a query to swap in the kept datasets' rows of the model MODEL_NAME."""

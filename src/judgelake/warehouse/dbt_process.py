@@ -17,7 +17,7 @@ from judgelake.workspace import Workspace
 
 def main(project: str, folder: str, state: str, extra: Sequence[str]) -> int:
     # dbt makes millions of objects and frees few, so looking for garbage is a large part of its time.
-    gc.set_threshold(200_000, 50, 50)
+    gc.disable()
     from dbt.cli.main import dbtRunner
 
     from judgelake.warehouse import inputs, needs
@@ -34,6 +34,9 @@ def main(project: str, folder: str, state: str, extra: Sequence[str]) -> int:
         parsed = dbtRunner().invoke(["parse", *flags])
     if not parsed.success or not (word := sys.stdin.readline().strip()):
         return 1
+    gc.freeze()
+    gc.enable()
+    gc.set_threshold(200_000, 50, 50)
     threading.Thread(target=_end_with_the_parent, daemon=True).start()
 
     may_reuse = is_as_installed and word == CHANGED
@@ -42,7 +45,8 @@ def main(project: str, folder: str, state: str, extra: Sequence[str]) -> int:
         builds.hold(Plugin.inputs.previous)
     if word == CHANGED:
         Plugin.idle_models = needs.idle_models(parsed.result.nodes, Plugin.inputs.unmet_needs())
-    left_out = ["--exclude", *Plugin.idle_models] if Plugin.idle_models else []
+    # The hook that publishes a build runs these tests.
+    left_out = ["--exclude", "test_name:is_sound", *(node.name for node in Plugin.idle_models)]
     return int(not dbtRunner(manifest=parsed.result).invoke(["build", *flags, *left_out, *extra]).success)
 
 

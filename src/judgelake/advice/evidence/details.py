@@ -47,7 +47,9 @@ def read_details(marts: Marts, ranking: Ranking) -> Details:
     if ranking.pairs:
         return _of_pairs(marts, ranking, ranking.pairs.basis, details)
     judge = (ranking.leader or ranking.standings[0]).judge
-    [mistakes] = marts.records(Mistakes, "mart_grader_standings", scope=ranking.scope, criterion=ranking.criterion, judge=judge)
+    [mistakes] = marts.records(
+        Mistakes, "mart_grader_standings", scope=ranking.scope, criterion=ranking.criterion, judge=judge
+    )
     return replace(details, mistakes=mistakes, unlabelled_criteria=unlabelled_criteria(marts, judge))
 
 

@@ -1,6 +1,13 @@
 models:
   - name: mart_task_accuracy
-    description: One row per task and judge.
+    description: One row per task and judge, on the strict basis.
+    data_tests:
+      - is_sound:
+          name: mart_task_accuracy_is_sound
+          arguments:
+            grain: [dataset, task, judge]
+            shares: [accuracy, coverage]
+            estimate: accuracy
     columns:
       - name: dataset
         data_type: varchar

@@ -1,6 +1,12 @@
 models:
   - name: mart_modality_bias
     description: "One row per task and judge, over pairs in which exactly one response has an image."
+    data_tests:
+      - is_sound:
+          name: mart_modality_bias_is_sound
+          arguments:
+            grain: [dataset, task, judge]
+            estimate: gap
     columns:
       - name: dataset
         data_type: varchar
@@ -25,7 +31,7 @@ models:
         description: Accuracy on text_preferred_pairs.
       - name: gap
         data_type: double
-        description: "Accuracy on the first group minus accuracy on the second, in points. 0 is unbiased."
+        description: "Accuracy on the first group minus accuracy on the second, as a share: 0.1 is 10 points. 0 is unbiased."
       - name: ci_low
         data_type: double
         description: "The low end of the 95% interval, allowing for pairs that share a prompt."

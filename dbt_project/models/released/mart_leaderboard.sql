@@ -1,7 +1,0 @@
-with ranking as (
-    select * from {{ ref("mart_ranking") }}
-)
-
-select * exclude (scope)
-from ranking
-where scope = 'all'
