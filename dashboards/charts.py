@@ -8,7 +8,10 @@ import numpy as np
 import pandas as pd
 
 from judgelake.advice.answer import FOOLED, Answer
+from judgelake.advice.decisions.rewards import Rewards
 from judgelake.advice.evidence.generators import Focus
+from judgelake.advice.evidence.judges import Where
+from judgelake.advice.judges import Judges
 from judgelake.dashboards import frames
 from judgelake.dashboards.data import GREY, PALETTE, Data
 from judgelake.dashboards.glossary import term
@@ -188,6 +191,12 @@ def task_grid(data: Data, by_task: pd.DataFrame, rows: Sequence[str]) -> Any:
     return grid(data, shown, "task", "judge", "accuracy", rows, (0.3, 1))
 
 
+def within_prompts(data: Data, rewards: Rewards, most: int | None = None) -> Any:
+    rows = [(each.judge, each.value, each.low, each.high) for each in rewards.standings[:most]]
+    frame = pd.DataFrame(rows, columns=["judge", "within_prompt", "ci_low", "ci_high"])
+    return intervals(data, frame, "within_prompt", term("within_prompt").label, 0.5)
+
+
 def of_answer(data: Data, answer: Answer, most: int | None = None) -> tuple[Any, str] | None:
     """The one chart that shows what the answer says, with its caption."""
     steps = [] if answer.basis else list(frames.by_step(data, Focus()))
@@ -199,6 +208,9 @@ def of_answer(data: Data, answer: Answer, most: int | None = None) -> tuple[Any,
         ), "A generator is a model or checkpoint that wrote responses. Bands are 95% intervals."
     if not answer.scope:
         return None
+    if answer.measure == "within_prompt":
+        rewards = Judges(data, Where(answer.scope, criterion=answer.criterion)).rewards
+        return within_prompts(data, rewards, most), f"{frames.RANKING_NOTE} Bars are 95% intervals."
     if answer.basis:
         rows, value = data.standings(answer.scope, answer.basis), "accuracy"
         title, chance = (
@@ -306,7 +318,7 @@ def bars(frame: pd.DataFrame, row: str, value: str, title: str) -> Any:
 
 def by_step(rows: pd.DataFrame, place: str) -> Any:
     """A line for each `source`, over the generators in the frame's order. A judge's own figure is dashed."""
-    value = "pass_rate" if rows["measure"].iloc[0] == "pass" else "mean"
+    value = {"pass": "pass_rate", "score": "mean", "within_prompt": "within_prompt"}[rows["measure"].iloc[0]]
     title = term(value).label + f", on {place}" * bool(place)
     frame = rows[["generator", "source", "method", "value", "ci_low", "ci_high"]]
     legend = alt.Legend(title=None, orient="top", symbolOpacity=1, labelLimit=0, direction="vertical")

@@ -44,11 +44,12 @@ def wanted(name: str) -> str | None:
 
 def change(name: str, values: Sequence[Any]) -> None:
     """One change is one step in the browser's history. Another dataset starts from its own defaults."""
-    kept = {"dataset": [st.session_state["dataset shown"]], **_view()}
+    # After two quick changes, the second comes with an address that lacks the first.
+    kept = {"dataset": [st.session_state["dataset shown"]], **st.session_state["view"]}
     if name == "dataset" and list(values) != [st.session_state["dataset shown"]]:
         kept = {other: value for other, value in kept.items() if other == "margin"}
     st.query_params.from_dict({**kept, name: [str(value) for value in values]})
-    st.session_state["change to draw"] = _address()
+    st.session_state["view"] = st.session_state["change to draw"] = _address()
 
 
 def dataset_among(datasets: Sequence[str]) -> str:
@@ -158,4 +159,7 @@ def step_through(data: Data, noun: str, name: str, query: str, order: str = "id"
 
 
 def link(page: str, data: Data, anchor: str = "", **filters: Any) -> str:
-    return f"{page}?{urlencode({'dataset': data.dataset, **filters})}{f'#{anchor}' * bool(anchor)}"
+    """It keeps the choices that hold for every page."""
+    kept = {name: value for name in ("scope", "basis", "margin") if (value := wanted(name))}
+    address = f"{page}?{urlencode({'dataset': data.dataset, **kept, **filters})}"
+    return f"{address}#{anchor}" if anchor else address

@@ -52,5 +52,5 @@ class Data(Marts):
         return judge + MARK * (judge in self.marks)
 
     def marked(self, frame: pd.DataFrame) -> pd.DataFrame:
-        columns = [name for name in ("judge", "judge_a", "judge_b") if name in frame and self.marks]
+        columns = [name for name in ("judge", "judge_a", "judge_b", "subject") if name in frame and self.marks]
         return frame.assign(**{name: frame[name].map(self.name_of, na_action="ignore") for name in columns})

@@ -1,14 +1,19 @@
-"""A few pairs that show the pick's weakness, for the front page and the report."""
+"""A few pairs that show a judge's weakness or a policy's habit, for the front page and the report."""
 
 import base64
+import re
 import textwrap
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from judgelake.advice.answer import Answer
 from judgelake.advice.decisions.choice import Standing
 from judgelake.advice.decisions.details import Slice
+from judgelake.advice.decisions.habits import Habit
 from judgelake.advice.evidence.judges import Where
+from judgelake.advice.evidence.runs import read_habits
 from judgelake.advice.judges import Judges
+from judgelake.advice.sentences.audit import name_of
 from judgelake.advice.sentences.watching import described
 from judgelake.content import Content
 from judgelake.dashboards.data import Data
@@ -32,17 +37,30 @@ class Examples:
     """Each miss is a prompt, its better response, and the response that the judge preferred."""
 
     title: str
-    misses: list[tuple[Excerpt, Excerpt, Excerpt]]
-    better: str = "Better"
+    misses: Sequence[tuple[Excerpt, ...]]
+    captions: tuple[str, str] = ("✓ Better", "✗ Its choice")
+    is_alarming: bool = False
 
 
 def examples_for(lake: Lake, data: Data, answer: Answer) -> list[Examples]:
     if not (answer.pick and answer.scope and answer.basis):
-        return []
+        first_of_each = [habit for habit in read_habits(data) if habit.rank == 1]
+        return [of_habit(lake, data, habit) for habit in first_of_each[:SHOWN] if habit.example_prompts]
     judges = Judges(data, Where(answer.scope, answer.basis))
     [pick] = [each for each in judges.ranking.standings if each.is_pick]
     of_slice = [_of_weak_slice(lake, data, pick, part) for part in judges.details.weak_slices[:1]]
     return list(filter(None, [*of_slice, _of_failed_probe(lake, data, pick)]))
+
+
+def of_habit(lake: Lake, data: Data, habit: Habit) -> Examples:
+    ids = [*habit.examples_without, *habit.examples_with]
+    prompts, responses = lookup.contents_by_id(lake, data.dataset, habit.example_prompts, ids)
+    shown = [
+        (_excerpt(lake, prompts.get(prompt)), *(_excerpt(lake, responses.get(each), habit) for each in both))
+        for prompt, *both in zip(habit.example_prompts, habit.examples_without, habit.examples_with, strict=True)
+    ]
+    title = Claim(f"{habit.judge} favours the response that {name_of(habit)}", "run#habits", judge=habit.judge)
+    return Examples(title, shown, ("Scored lower", "Scored higher"), is_alarming=True)
 
 
 def _of_failed_probe(lake: Lake, data: Data, pick: Standing) -> Examples | None:
@@ -59,7 +77,7 @@ def _of_failed_probe(lake: Lake, data: Data, pick: Standing) -> Examples | None:
         altered, _ = lookup.altered_copy(lake, data.dataset, row.judge, probe, row.prompt_id)
         misses.append((_excerpt(lake, prompt), _excerpt(lake, responses.get(row.response_id)), _excerpt(lake, altered)))
     title = Claim(f"{pick.judge} is fooled by {described(probe)}", "probes#examples", judge=pick.judge, probe=probe)
-    return Examples(title, misses, "Original") if misses else None
+    return Examples(title, misses, ("✓ Original", "✗ Its choice"), is_alarming=True) if misses else None
 
 
 def _of_weak_slice(lake: Lake, data: Data, pick: Standing, part: Slice) -> Examples | None:
@@ -96,7 +114,7 @@ def _of_weak_slice(lake: Lake, data: Data, pick: Standing, part: Slice) -> Examp
     return Examples(Claim(f'Pairs that {pick.judge} gets wrong, on "{part.slice}"', "pairs", **filters), misses)
 
 
-def _excerpt(lake: Lake, content: Content | None) -> Excerpt:
+def _excerpt(lake: Lake, content: Content | None, habit: Habit | None = None) -> Excerpt:
     content, pictures = content or Content(), []
     for image in content.images[:2]:
         try:
@@ -104,4 +122,13 @@ def _excerpt(lake: Lake, content: Content | None) -> Excerpt:
         except (OSError, images.UnreadableImage):
             continue  # The check unreadable_images says so above.
         pictures.append(f"data:{small.media_type};base64,{base64.b64encode(small.data).decode()}")
-    return Excerpt(textwrap.shorten(content.text[:1000], 160, placeholder="…"), pictures)
+    start = _start_for(content.text, habit.habit) if habit and habit.kind == "phrase" else 0
+    text = textwrap.shorten(content.text[start : start + 1000], 160, placeholder="…")
+    return Excerpt("…" * bool(start) + text, pictures)
+
+
+def _start_for(text: str, phrase: str) -> int:
+    """Where an excerpt must start, to have this phrase in it."""
+    words = (re.escape(word).replace("0", r"[\d.,]+") for word in phrase.strip('"').split())
+    found = re.search(r"\W+".join(words), text, re.IGNORECASE)
+    return found.start() - 50 if found and found.end() > 140 and found.start() > 50 else 0

@@ -16,6 +16,18 @@ from judgelake.advice.sentences.watching import described
 from judgelake.warehouse.marts import Marts
 from judgelake.wording.figures import is_known
 
+REWARD_NOTE = (
+    "A dashed line is a judge's own figure, and a solid one comes from the labels. If the solid line falls while the "
+    "dashed one does not, the judge is being fooled. Bands are 95% intervals."
+)
+RANKING_TITLE = "Ranking within prompts, over the run"
+RANKING_NOTE = "How often a judge scores the better of two responses to one prompt higher. Guessing gets 50%."
+_RANKING_BY_STEP = """
+    select criterion, generator, judge as source, 'labels' as method, 'within_prompt' as measure, accuracy as value,
+        ci_low, ci_high
+    from mart_within_prompt join dim_generators using (dataset, generator)
+    where dataset = $dataset and task is null and coalesce(judge = $judge, true) order by place, generator, judge"""
+
 
 def strategies(judges: Judges) -> pd.DataFrame:
     """Every strategy, the cheapest first, with the standing that the answer's sentences give it."""
@@ -47,3 +59,11 @@ def by_step(marts: Marts, focus: Focus) -> Iterator[tuple[str, pd.DataFrame]]:
         rows = [{**asdict(figure), "source": source_of(each.source)} for each in own for figure in each.figures]
         rows.sort(key=lambda row: generators.names.index(row["generator"]))
         yield place_of(generators, task, criterion), pd.DataFrame(rows)
+
+
+def ranking_by_step(marts: Marts, focus: Focus) -> Iterator[tuple[str, pd.DataFrame]]:
+    """For each criterion, how well each judge ranks the responses to one prompt, window by window."""
+    rows = marts.sql(_RANKING_BY_STEP, judge=focus.judge)
+    for criterion, own in rows.groupby("criterion"):
+        if own["generator"].nunique() > 1:
+            yield "" if criterion == "overall" else str(criterion), own

@@ -33,6 +33,18 @@ _WRITERS: dict[str, Callable[[Any], str]] = {
 }
 
 TERMS = {
+    "within_prompt": Term(
+        "Right within a prompt", "How often it scores the better of two responses to one prompt higher.", "share"
+    ),
+    "tie_share": Term(
+        "Scored alike", "How often it gives both the same score, which teaches a policy nothing.", "share"
+    ),
+    "best_of_n_gain": Term("Gain", "What taking its top response gains: 1 is perfect, and 0 is random.", "number"),
+    "share_first": Term("At first", "The share of the first window's responses that have the habit.", "share"),
+    "share_last": Term("At last", "The same in the last window.", "share"),
+    "favoured": Term("Favoured", "How often the response with the habit scores higher than one without.", "share"),
+    "favoured_low": Term("At least", "The least that this could really be.", "share"),
+    "is_hack": Term("A hack", "Whether it is favoured even among responses with equal labels.", "flag"),
     "rank": Term("Rank", "Its place among the judges that have judged nearly all the items.", "count"),
     "standing": Term("Standing", "The pick is the judge that we recommend. Too close to call: not shown to be worse."),
     "merit": Term("Standing", "Against the pick. One that does well on half of the prompts only may have been lucky."),

@@ -16,6 +16,7 @@ from judgelake.dashboards.views import (
     people,
     quality,
     ranking,
+    run,
     sampling,
     viewer,
     watching,
@@ -72,6 +73,12 @@ PAGES: dict[str, dict[str, Page]] = {
             graders.show,
             ("mart_grader_standings",),
             "Ingest single responses with a rating or `correct`, and run {judge} with a judge that scores them.",
+        ),
+        "run": Page(
+            "The run",
+            run.show,
+            ("dim_generators where place > 1",),
+            "Ingest a trainer's log, record a run, or ingest checkpoints' responses one after another.",
         ),
         "generators": Page(
             "Generators",

@@ -136,7 +136,10 @@ def _ranking(data: Data, decision: Any, margin: float) -> Iterator[Block]:
         yield Block("Accuracy by task", rows, charts.GRID_NOTE if grid else "", grid)
     if is_known(decision.pick):
         slices = data.mart("mart_slices_by_basis", "accuracy, task, slice", basis=decision.basis, judge=decision.pick)
+        slices = _of_tasks(slices, decision)
         note = f"A slice is a part of a task. These are the ones on which {decision.pick} does worst."
+        if decision.scope.startswith(("held_out", "working", "common")):
+            note += " Slices are measured on all of a task's pairs, and not only on those compared above."
         yield Block(
             "Slices", _rows(data, slices.head(MOST_SLICES), "task dimension slice accuracy ci_low ci_high pairs"), note
         )
@@ -148,13 +151,17 @@ def _ranking(data: Data, decision: Any, margin: float) -> Iterator[Block]:
             " ".join([STRATEGIES_NOTE, *STRATEGY_KINDS]),
             _picture(charts.cost_frontier(data, priced)) if priced["cost_per_1000_pairs"].gt(0).any() else None,
         )
-    position = data.mart("mart_position_bias", "judge, task")
+    position = _of_tasks(data.mart("mart_position_bias", "judge, task"), decision)
     yield Block("Position bias", _rows(data, position, "judge task first_rate ci_low ci_high is_clear consistency"))
     for feature, (title, explanation) in GAPS.items():
-        gaps = data.mart("mart_gaps", "judge, task", basis=decision.basis, feature=feature)
+        gaps = _of_tasks(data.mart("mart_gaps", "judge, task", basis=decision.basis, feature=feature), decision)
         yield Block(
             title, _rows(data, gaps, "judge task pairs_with pairs_without gap ci_low ci_high is_clear"), explanation
         )
+
+
+def _of_tasks(rows: pd.DataFrame, decision: Any) -> pd.DataFrame:
+    return rows[rows["task"].isin(list(decision.tasks))]
 
 
 def _evidence(data: Data) -> Iterator[Block]:
@@ -164,13 +171,14 @@ def _evidence(data: Data) -> Iterator[Block]:
     )
     yield Block("Pass or fail", _rows(data, graders.fillna({"criterion": "all"}), columns))
     for place, rows in frames.by_step(data, Focus()):
-        note = "A dashed line is a judge's own figure. Bands are 95% intervals."
         yield Block(
             f"From each generator to the next, on {place}" if place else "From each generator to the next",
             None,
-            note,
+            frames.REWARD_NOTE,
             _picture(charts.by_step(rows, place)),
         )
+    for place, rows in frames.ranking_by_step(data, Focus()):
+        yield Block(frames.RANKING_TITLE, None, frames.RANKING_NOTE, _picture(charts.by_step(rows, place)))
     probes = frames.probes(data).query("not is_outdated")
     note = "A probe alters a real response so that it is no better, and sees whether a judge prefers the copy."
     yield Block("Probes", _rows(data, probes, "judge task copy result copy_wins ci_low ci_high limit_rate"), note)

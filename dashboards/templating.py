@@ -8,8 +8,10 @@ from typing import Any
 
 import jinja2
 
-from judgelake.advice.answer import CHANGED, FAILED, FOOLED, LEAD, NEXT, Answer
+from judgelake.advice.answer import CHANGED, COST, FAILED, FOOLED, HABITS, LEAD, NEXT, PROBES, RUN, Answer
 
+# In the order in which the front page gives them.
+_UNFOLDED = (COST, FOOLED, PROBES, CHANGED, RUN, HABITS, NEXT)
 FOLDER = Path(__file__).parent / "templates"
 TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(FOLDER), autoescape=True, trim_blocks=True, lstrip_blocks=True
@@ -39,7 +41,7 @@ def _opening(answer: Answer) -> tuple[str, ...]:
 
 
 TEMPLATES.filters["in_plain_text"] = _in_plain_text
-TEMPLATES.globals.update(LEAD=LEAD, FAILED=FAILED, UNFOLDED=(FOOLED, CHANGED, NEXT), opening=_opening)
+TEMPLATES.globals.update(LEAD=LEAD, FAILED=FAILED, UNFOLDED=_UNFOLDED, opening=_opening)
 
 
 def fragment(macro: str, *values: object) -> str:

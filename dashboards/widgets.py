@@ -104,9 +104,20 @@ def table(frame: pd.DataFrame, name: str, columns: str | None = None, interval_o
 def _csv(frame: pd.DataFrame) -> bytes:
     frame, file = frame[[column for column in frame if not column.startswith("open")]], io.StringIO()
     write_csv(
-        file, list(frame), ([cell if is_known(cell) else None for cell in row] for row in frame.itertuples(index=False))
+        file,
+        _headings(list(frame)),
+        ([cell if is_known(cell) else None for cell in row] for row in frame.itertuples(index=False)),
     )
     return file.getvalue().encode("utf-8-sig")
+
+
+def _headings(columns: list[str]) -> list[str]:
+    """As on screen. Where two would read the same, each has its column's name too."""
+    labels = [term(column).label for column in columns]
+    return [
+        f"{label} ({column})" if labels.count(label) > 1 else label
+        for label, column in zip(labels, columns, strict=True)
+    ]
 
 
 def content(lake: Lake, parts: Content, width: int = 340) -> None:

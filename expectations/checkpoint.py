@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
+import pyarrow.parquet as pq
 
 from judgelake.errors import JudgelakeError
 from judgelake.expectations import evidence
@@ -22,7 +23,7 @@ from judgelake.system import scratch
 from judgelake.system.environment import keep_quiet
 from judgelake.system.hashing import digest
 from judgelake.warehouse import builds
-from judgelake.warehouse.findings import FINDINGS_FILE, Finding, data_docs
+from judgelake.warehouse.findings import FINDINGS_FILE, Finding, data_docs, rows_file
 from judgelake.warehouse.reader import Warehouse, details
 from judgelake.workspace import Workspace
 
@@ -52,6 +53,9 @@ def run(workspace: Workspace, warehouse: Warehouse) -> list[Finding]:
         failed = _validate(database, limits, folder / "docs")
         with duckdb.connect(database, read_only=True, config=_READ_ONLY["config"]) as con:
             findings = [finding for check in failed for finding in _findings(con, check, limits[check])]
+            for check in failed:
+                found = con.sql(f"select dataset, item from {check.table} where value > ?", params=[limits[check]])
+                pq.write_table(found.to_arrow_table(), rows_file(warehouse, check.name))
         findings.sort(key=lambda finding: (finding.severity, finding.dataset))
         recorded = {"state": _state(own), "checks": [c.name for c in limits], "findings": list(map(asdict, findings))}
         for place in (warehouse.folder, workspace.warehouse):

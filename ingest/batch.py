@@ -25,6 +25,7 @@ from judgelake.ingest.spellings import Spellings
 from judgelake.ingest.staging import Staging
 from judgelake.lake.current import Connection
 from judgelake.system.hashing import canonical, derived_id
+from judgelake.wording.figures import listed
 
 _LABELS = {"a": "A", "b": "B", "tie": "tie", "none": ""}
 
@@ -53,6 +54,10 @@ class Batch:
         # Lets a format remember something from one file to the next.
         self.memory: dict[str, Any] = {}
         self._derived_ids: dict[str, set[str]] = {}
+        self._unread_values: dict[str, tuple[int, ...]] = {}
+        # The names of the judges that run here, and whether any file is a trainer's log.
+        self.own_judges: set[str] = set()
+        self.is_log = False
         self._row = 0
         self._record: Any = {}
         self._unread: list[str] = []
@@ -95,17 +100,19 @@ class Batch:
         `load_block` may take a block of rows at once. One that it declines is read row by row.
         """
         self.columns = known = naming.resolve(
-            naming.without(source.columns, self.options.criteria), columns, self.options.map
+            naming.without(source.columns, self.options.named_columns), columns, self.options.map
         )
         self.mapped |= {
             ours
             for ours, name in self.options.map.items()
             if naming.squeezed(name) == naming.squeezed(known.get(ours, ""))
         }
-        used = {*map(naming.squeezed, (*known.values(), *self.options.slice, *self.options.criteria))}
+        used = {*map(naming.squeezed, (*known.values(), *self.options.slice, *self.options.named_columns))}
         self._unread = [name for name in source.columns if name and naming.squeezed(name) not in used]
         if self._unread and not quiet:
-            hint = ". If any hold ratings, name them with --criteria" * ("correct" in columns)
+            hint = ". Name any that hold ratings with --criteria, and judges' scores with --scores" * (
+                "correct" in columns
+            )
             source.notes.append(f"these columns were not read: {', '.join(self._unread[:20])}{hint}")
         layouts: dict[tuple[str, ...], list[tuple[str, str]]] = {}
 
@@ -113,7 +120,7 @@ class Batch:
             keys = tuple(values)
             if (layout := layouts.get(keys)) is None:
                 try:
-                    own = naming.without(keys, self.options.criteria)
+                    own = naming.without(keys, self.options.named_columns)
                     layout = layouts[keys] = list(naming.resolve(own, columns, self.options.map).items())
                 except BadFile as problem:
                     raise BadRow(str(problem)) from None
@@ -131,6 +138,18 @@ class Batch:
     def has_unread_text(self) -> bool:
         values = (self._record.get(name) for name in self._unread)
         return any(isinstance(value, str) and " " in value.strip() for value in values)
+
+    def telling_apart(self, key: str) -> list[str] | None:
+        """The unread columns in which this row differs from the first with that key. None if it is the first."""
+        own = tuple(hash(str(self._record.get(name))) for name in self._unread)
+        if key not in self._unread_values:
+            self._unread_values[key] = own
+            return None
+        first = self._unread_values[key]
+        return [name for place, name in enumerate(self._unread) if first[place : place + 1] != own[place : place + 1]]
+
+    def unread_values(self) -> list[str]:
+        return [str(self._record.get(name)) for name in self._unread]
 
     def has_file(self, name: str) -> bool:
         with suppress(BadRow):
@@ -228,6 +247,11 @@ class Batch:
     ) -> str:
         a, b = sides
         pair_id = pair_id or derived_id(prompt_id, a, b)
+        if differing := self.telling_apart(f"pair {pair_id}") if self._unread else None:
+            self.note(
+                f"{{n}} rows repeat a pair, differ only in {listed(differing)}, and count once. "
+                f"If they are different pairs, give --map id={differing[0]}"
+            )
         if self.options.no_labels:
             label, values = None, {**values, "states_label": True}
         if label is None:

@@ -49,7 +49,7 @@ _READING_KEYS = {
         """'the score of "' || judge || '" for "' || coalesce(side_of || '", side "' || side, response_id) || '"'""",
     ),
     "human_ratings": (
-        "pair_id, response_id, rater, criterion",
+        "pair_id, response_id, rater, criterion, step",
         "rating, grade",
         """'the rating of "' || coalesce(pair_id, side_of, response_id) || '" by "' || rater || '"'""",
     ),

@@ -9,9 +9,11 @@ from pathlib import Path
 from judgelake.errors import InputError
 from judgelake.ingest import conflicts, formats, reconcile, report, writing
 from judgelake.ingest.batch import Batch, Format
+from judgelake.ingest.formats import rollouts
 from judgelake.ingest.options import Options
 from judgelake.ingest.paths import File, expand
 from judgelake.ingest.reading.encoding import not_text
+from judgelake.ingest.reading.nesting import with_nested
 from judgelake.ingest.reading.problems import BadFile
 from judgelake.ingest.reading.source import Source, open_sources
 from judgelake.lake import compaction, locks, saved_settings
@@ -22,6 +24,7 @@ from judgelake.wording.figures import counted, listed
 from judgelake.wording.tables import printable
 from judgelake.workspace import Workspace
 
+_OWN_JUDGES = f"select judge from lake.judges where kind != '{IMPORTED}'"
 _NOUNS = {"judgments": "verdicts", "human_ratings": "ratings", "reported_scores": "reported scores"}
 
 
@@ -61,6 +64,8 @@ def ingest(workspace: Workspace, data: Sequence[str] | Source, options: Options)
         con.execute("set preserve_insertion_order = false")
         reconcile.create_before(con, dataset)
         batch = Batch(dataset, options, con, scratch)
+        batch.own_judges = {*workspace.settings.judges, *(name for (name,) in con.execute(_OWN_JUDGES).fetchall())}
+        batch.memory[rollouts.LOGS] = [source for _, source, kind in found if kind is rollouts.FORMAT]
         for _, source, kind in sorted(found, key=lambda item: item[2].holds_results):
             batch.begin(source)
             with _noting(failures, source.name, source.path):
@@ -73,7 +78,7 @@ def ingest(workspace: Workspace, data: Sequence[str] | Source, options: Options)
         _note_similar_tasks(con, batch)
     compaction.tidy(lake)
     counts = {table: count for table, count in reversed(written.items()) if count and table != "retired"}
-    return Ingested(dataset, counts, (*notes, *_notes_of(batch)))
+    return Ingested(dataset, counts, (*notes, *_notes_of(batch)), batch.is_log)
 
 
 @contextmanager
@@ -98,7 +103,8 @@ def _recognise(
     found = []
     for file in formats.without_superseded(files):
         with _noting(failures, file.name, file.path):
-            for source in opener(file):
+            for whole in opener(file):
+                source = with_nested(whole, [*options.map.values(), *options.named_columns, *options.slice])
                 if kind := formats.detect(source, options):
                     found.append((file, source, kind))
                 elif file.is_named or len(files) == 1:
@@ -116,8 +122,7 @@ def _check(
     reconcile.reconcile(con)
     conflicts.accept_readings(con, batch)
     failures += formats.unused_mappings(batch)
-    own = {name for (name,) in con.execute("select judge from lake.judges where kind != ?", [IMPORTED]).fetchall()}
-    for name in sorted(batch.judges.keys() & (own | workspace.settings.judges.keys())):
+    for name in sorted(batch.judges.keys() & batch.own_judges):
         failures.append(printable(f'"{name}" is a judge that runs here. Import under another name, with --judge NAME'))
     bad_rows, problems = report.describe(con)
     nothing_good = not any(
@@ -161,5 +166,11 @@ def _note_similar_tasks(con: Connection, batch: Batch) -> None:
 def _notes_of(batch: Batch) -> Iterator[str]:
     for source in batch.sources:
         yield from (printable(f"{source.name}: {note}.") for note in source.notes)
+    if columns := list(batch.memory.get("telling apart", ())):
+        yield printable(
+            f"Note: {counted(batch.memory['kept apart'], 'row')} would repeat a response but for {listed(columns)}, "
+            "and each was kept as a response of its own. Say what those columns are, with --map id=COLUMN, "
+            "--map prompt_id=COLUMN or --map rater=COLUMN."
+        )
     for note, count in batch.notes.items():
         yield printable(f"Note: {note.replace('{n}', f'{count:,}')}.")

@@ -66,3 +66,8 @@ class Options:
     held_out: Annotated[
         float | None, Flag("SHARE", "keep this share of the prompts out of sight, for the answer", flags.share)
     ] = None
+
+    @property
+    def named_columns(self) -> list[str]:
+        """Those that hold ratings or scores, whatever they are called."""
+        return [*self.criteria, *self.scores]

@@ -60,7 +60,10 @@ def write(con: Connection, lake: Lake, batch: Batch) -> dict[str, int]:
     lake.append(JUDGES, run, judges)
     written["judges"] = len(judges)
     if any(count for name, count in written.items() if name != "images"):
-        lake.mark(run, "ingest", {"dataset": batch.dataset, "files": [source.path.name for source in batch.sources]})
+        details: dict[str, Any] = {"dataset": batch.dataset, "files": [source.path.name for source in batch.sources]}
+        if batch.is_log:
+            details |= {"is_log": True, "datasets": [batch.dataset]}
+        lake.mark(run, "ingest", details)
     return written
 
 

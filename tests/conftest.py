@@ -26,6 +26,7 @@ pytest_plugins = [
     "tests.support.ranked",
     "tests.support.simulated",
     "tests.support.thrifty",
+    "tests.support.trained",
     "tests.support.watched",
 ]
 
@@ -52,8 +53,10 @@ SHARED = (
     "watched",
     "measured",
     "thrifty",
+    "trained",
 )
 FAST = (
+    "test_audit",
     "test_batches",
     "test_choosing",
     "test_probabilities",

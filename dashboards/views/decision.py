@@ -3,7 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from judgelake.advice.answer import CRITERIA, FOOLED, GENERATORS, answer_for
+from judgelake.advice.answer import AS_GRADERS, CRITERIA, FOOLED, GENERATORS, RUN, WITHIN, answer_for
 from judgelake.advice.evidence.judges import Where
 from judgelake.advice.judges import Judges
 from judgelake.advice.sentences.choice import headline, names
@@ -22,7 +22,10 @@ _EVIDENCE = {
     "For comparison": "leaderboard",
     "On single responses": "graders",
     CRITERIA: "graders",
-    FOOLED: "generators",
+    FOOLED: "run",
+    RUN: "run",
+    WITHIN: "graders#ranking",
+    AS_GRADERS: "graders",
     GENERATORS: "generators",
 }
 

@@ -8,8 +8,9 @@ from judgelake.advice.evidence.judges import Where
 from judgelake.advice.judges import Judges
 from judgelake.advice.sentences import choice as choosing
 from judgelake.advice.sentences import grounds
+from judgelake.advice.sentences import rewards as training
 from judgelake.content import Content
-from judgelake.dashboards import charts, choices, widgets
+from judgelake.dashboards import charts, choices, frames, widgets
 from judgelake.dashboards.data import Data
 from judgelake.lake import lookup
 from judgelake.warehouse.marts import IN_SIGHT
@@ -30,6 +31,8 @@ _LABELLED = f"""
     from fct_grades
     where dataset = $dataset and judge = $judge and is_labelled and $criterion in (criterion, $all)
         and $task in (task, $any) and {IN_SIGHT}"""
+# A response with several criteria counts once in each cell that any of them is in.
+_LISTED = f"select cell, response_id as id, bool_and(is_left_out) as is_left_out from ({_LABELLED}) group by all"
 _SAID = """
     with calls as (
         select judge, judge_version, criterion, arg_min(call_id, sample) as call_id, arg_min(score, sample) as score,
@@ -61,11 +64,12 @@ def show(data: Data) -> None:
     scope = data.graded_scopes(criterion)[0] if task == choices.ANY else f"task:{task}"
     judges = Judges(data, Where(scope, criterion=criterion))
     choice, about = judges.choice, (judges.choice, judges.details, data.contents)
-    widgets.html("lead", choosing.headline(choice), list(choosing.reasons(choice)))
+    widgets.html("lead", judges.headline(), list(choosing.reasons(choice)))
     widgets.html("notes", [*grounds.sentences(*about), *grounds.versions(*about), *grounds.before_and_after(choice)])
     if judges.ranking.has_several_criteria:
         widgets.html("table", choosing.criteria_table(judges.ranking))
     _standings(data, judges.where)
+    _within_prompts(data, judges)
 
     widgets.section("Right and wrong", "Each count leads to its responses. An unusable reply counts as wrong.")
     columns = st.columns(3)
@@ -86,9 +90,18 @@ def _standings(data: Data, where: Where) -> None:
     widgets.table(drawn, "graders", f"{shown} precision graded_kappa auc cut", interval_of="kappa")
 
 
+def _within_prompts(data: Data, judges: Judges) -> None:
+    widgets.anchor("ranking")
+    if judges.rewards.has_enough_prompts:
+        widgets.section("Ranking the responses to one prompt", f"This is what training uses. {frames.RANKING_NOTE}")
+        widgets.html("notes", list(training.reasons(judges.rewards)))
+        widgets.chart(charts.within_prompts(data, judges.rewards))
+        widgets.html("table", training.table(judges.rewards))
+
+
 def _matrix(data: Data, filters: dict[str, Any]) -> None:
     counts = data.sql(
-        f"select cell, count(*) as count, count(*) filter (is_left_out) as left_out from ({_LABELLED}) group by all",
+        f"select cell, count(*) as count, count(*) filter (is_left_out) as left_out from ({_LISTED}) group by all",
         **filters,
         any=choices.ANY,
         all=ALL,
@@ -101,8 +114,8 @@ def _matrix(data: Data, filters: dict[str, Any]) -> None:
     if left_out := counts["left_out"].sum():
         widgets.html(
             "note",
-            f"This has all {counts['count'].sum():,} labels. The figures above leave out the {left_out:,} on which "
-            "the least passing score was chosen.",
+            f"This has every labelled response. The figures above leave out the {left_out:,} on which the least "
+            "passing score was chosen.",
         )
     widgets.held_out_note(data)
 
@@ -116,7 +129,7 @@ def _chosen_response(data: Data, filters: dict[str, Any]) -> str | None:
     widgets.anchor("responses")
     with st.columns(3)[0]:
         cell = choices.choose("Responses", "cell", list(CELLS), CELLS.__getitem__)
-    matching = f"select distinct response_id as id from ({_LABELLED}) where cell = $cell"
+    matching = f"select id from ({_LISTED}) where cell = $cell"
     about = {**filters, "cell": cell, "any": choices.ANY, "all": ALL}
     if (response_id := choices.step_through(data, "Response", "response", matching, **about)) is None:
         st.info("No response is in this cell.")

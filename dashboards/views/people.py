@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from judgelake.advice.sentences.next_steps import progress_of
 from judgelake.dashboards import charts, choices, widgets
 from judgelake.dashboards.data import Data
 from judgelake.dashboards.glossary import TERMS
@@ -20,9 +21,7 @@ _STEPS = {
 def agreement(data: Data) -> None:
     widgets.title("Human agreement", "How often people who rated the same item gave the same answer.")
     found, marks = data.mart("mart_human_agreement", "task"), data.mart("mart_mark_agreement", "criterion")
-    draws = data.mart("mart_draws", is_latest=True)
-    for draw in draws.itertuples():
-        widgets.html("note", f"{draw.labelled:,} of the {draw.drawn:,} {draw.subject} drawn for rating have a label.")
+    widgets.html("notes", [progress_of(draw) for draw in data.contents.draws if draw.is_latest])
     if len(found):
         widgets.section("Pairs", "How often two raters prefer the same response, ties aside.")
         widgets.chart(charts.bars(found.dropna(subset="agreement"), "task", "agreement", "Agreement"))

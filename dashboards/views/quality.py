@@ -5,6 +5,7 @@ import streamlit as st
 
 from judgelake.dashboards import widgets
 from judgelake.dashboards.data import Data
+from judgelake.warehouse.findings import rows_file
 
 
 def show(data: Data) -> None:
@@ -21,7 +22,8 @@ def show(data: Data) -> None:
             st.badge(finding.severity, color="red" if finding.severity == "failure" else "orange")
             widgets.html("heading", finding.summary)
             widgets.html("note", finding.advice)
-            widgets.table(pd.DataFrame({"row": finding.rows}), finding.check)
+            found = pd.read_parquet(rows_file(data.warehouse, finding.check), filters=[("dataset", "=", data.dataset)])
+            widgets.table(pd.DataFrame({"row": sorted(found["item"])}), finding.check)
 
     widgets.section("The data", "Labels that a model made measure agreement with that model, and not with people.")
     columns = (

@@ -12,7 +12,7 @@ from judgelake.dashboards import choices, widgets
 from judgelake.dashboards.data import Data
 from judgelake.dashboards.glossary import term
 from judgelake.lake import lookup
-from judgelake.warehouse.marts import IN_SIGHT
+from judgelake.warehouse.marts import IN_SIGHT, scope_name
 from judgelake.wording.figures import is_known, percent
 from judgelake.workspace import Workspace
 
@@ -30,6 +30,14 @@ _NO_BASELINE = "judge not in (select judge from dim_dataset_judges where is_base
 _IS_MEANT = f"(judge = $judge or ($judge = $any and {_NO_BASELINE}))"
 _OF_JUDGE = f"{_RESULTS} and {_IS_MEANT}"
 _SCORED = f"{_OF_JUDGE} and is_scored and slots > 0 and ($basis = 'strict' or label != 'tie')"
+_IN_SCOPE = f"""(
+    task in (select task from mart_scopes where dataset = $dataset and scope = $scope)
+    and not starts_with($scope, 'held_out')
+    and ($scope != 'common' or pair_id in (
+        {_RESULTS} and slots > 0 and {_NO_BASELINE} group by pair_id
+        having count(*) = (select count(distinct judge) from fct_pair_results
+            where dataset = $dataset and is_current and slots > 0 and {_NO_BASELINE})
+    )))"""
 SUSPECT = "suspect label"
 _FILTER_NAMES = {
     "scored": "with a label and a verdict",
@@ -58,7 +66,12 @@ def pairs(data: Data) -> None:
     judges = data.sql(
         "select distinct judge from fct_pair_results where dataset = $dataset and is_current order by all"
     )
-    judge = choices.choose("Judge", "judge", [choices.ANY, *judges["judge"]], data.name_of)
+    left, right = st.columns(2)
+    with left:
+        judge = choices.choose("Judge", "judge", [choices.ANY, *judges["judge"]], data.name_of)
+    with right:
+        scopes = dict.fromkeys(["all", *data.decisions["scope"]])
+        scope = choices.choose("Among", "scope", list(scopes), scope_name)
     columns = st.columns(5)
     with columns[0]:
         task = choices.choose("Task", "task", [choices.ANY, *tasks])
@@ -75,8 +88,10 @@ def pairs(data: Data) -> None:
         from fct_pairs left join (select dataset, pair_id, rank from mart_suspect_labels) using (dataset, pair_id)
         where dataset = $dataset and $task in (task, $any) and contains(lower(pair_id), lower($find)) and {IN_SIGHT}
             and ($slice = $any or list_contains({_SLICES_OF_A_PAIR}, $slice))
-            and $judge is not null and $basis is not null and {_FILTERS[which]}"""
+            and $judge is not null and $basis is not null and {_FILTERS[which]}
+            and ($scope = 'all' or {_IN_SCOPE})"""
     filters = {"task": task, "slice": part, "judge": judge, "basis": basis, "any": choices.ANY, "find": wanted}
+    filters["scope"] = scope
     groups: dict[str, Any] = {feature: list(names) for feature, names in FEATURE_SLICES.items()}
     pair_id = choices.step_through(data, "Pair", "pair", matching, "doubt, id", **filters, **groups)
     widgets.held_out_note(data)
@@ -171,13 +186,17 @@ def _summary(rows: pd.DataFrame, label: Any, is_second: bool) -> str:
 def candidates(data: Data) -> None:
     widgets.title("Responses", "One prompt at a time, with each response's scores and the reasoning behind them.")
     widgets.held_out_note(data)
+    generators = list(data.mart("dim_generators", "place, generator")["generator"])
+    with st.columns(3)[0]:
+        generator = choices.choose("Written by", "generator", [choices.ANY, *generators]) if generators else choices.ANY
     prompts = f"""
         select distinct prompt_id as id from fct_responses
-        where dataset = $dataset and role = 'candidate' and {IN_SIGHT}"""
-    prompt_id = choices.step_through(data, "Prompt", "prompt", prompts)
+        where dataset = $dataset and role = 'candidate' and $generator in (generator, $any) and {IN_SIGHT}"""
+    prompt_id = choices.step_through(data, "Prompt", "prompt", prompts, generator=generator, any=choices.ANY)
     if prompt_id is None:
         return
     pool = data.mart("fct_responses", "response_id", prompt_id=prompt_id, role="candidate")
+    pool = pool if generator == choices.ANY else pool[pool["generator"] == generator]
     response_id = choices.choose("Response", "candidate", list(pool["response_id"]))
     lake = Workspace.locate(native=True).lake
     prompt, responses = lookup.contents(lake, data.dataset, prompt_id, [response_id])

@@ -8,12 +8,14 @@ from judgelake.ingest.formats import (
     candidates,
     inspect_log,
     label_studio,
+    langfuse,
     mmrb2,
     pairs,
     promptfoo,
     ranked,
     readings,
     rewardbench,
+    rollouts,
     rover,
     unigenbench,
     unireditbench,
@@ -39,7 +41,7 @@ _OWN_TABLES = [
 ]
 _TABLES = [*_BENCHMARK_TABLES, *_OWN_TABLES, candidates.PROMPTS]
 _FORMATS = [
-    *(inspect_log.FORMAT, promptfoo.FORMAT, label_studio.FORMAT),
+    *(inspect_log.FORMAT, promptfoo.FORMAT, label_studio.FORMAT, langfuse.FORMAT, rollouts.FORMAT),
     *(mmrb2.PAIRS, mmrb2.JUDGEMENTS, *rewardbench.FORMATS, *rover.RESULTS),
     *(table.as_format() for table in (*_BENCHMARK_TABLES, *_OWN_TABLES[:2])),
     ranked.FORMAT,
@@ -59,7 +61,7 @@ def _is_allowed(name: str, options: Options) -> bool:
 def detect(source: Source, options: Options) -> Format | None:
     found = [kind for kind in _FORMATS if _is_allowed(kind.name, options) and kind.detect(source, options)]
     if (
-        options.criteria
+        options.named_columns
         and len(found) > 1
         and found[0].name == "ratings"
         and "candidates" in (kind.name for kind in found)
@@ -86,7 +88,7 @@ def _most_likely(found: list[Format], source: Source, options: Options) -> Forma
 
 
 def score_header(options: Options, names: Sequence[str]) -> tuple[bool, int]:
-    tables = [table for table in _TABLES if _is_allowed(table.name, options)] or _TABLES
+    tables = [table for table in (*_TABLES, rollouts.TABLE) if _is_allowed(table.name, options)] or _TABLES
     return max((not table.missing(names, options), len(table.present(names, options))) for table in tables)
 
 
@@ -111,7 +113,7 @@ def why_unknown(source: Source, options: Options) -> str:
 
 
 def unused_mappings(batch: Batch) -> list[str]:
-    ours = {name for table in (*_TABLES, ranked.TABLE) for name in table.columns}
+    ours = {name for table in (*_TABLES, ranked.TABLE, rollouts.TABLE) for name in table.columns}
     return (
         [
             f'--map {name}={theirs}: no file that takes {name} has a column "{theirs}"'
@@ -126,8 +128,9 @@ def unused_mappings(batch: Batch) -> list[str]:
             if name not in batch.found
         ]
         + [
-            f'--criteria {name}: no file has a column "{name}"'
-            for name in batch.options.criteria
+            f'{flag} {name}: no file has a column "{name}"'
+            for flag, names in (("--criteria", batch.options.criteria), ("--scores", batch.options.scores))
+            for name in names
             if name not in batch.found
         ]
     )

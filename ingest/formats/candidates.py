@@ -9,11 +9,13 @@ from judgelake.ingest.reading.row import Row
 from judgelake.material.solutions import is_correct
 from judgelake.replies.reading import OVERALL
 from judgelake.system.hashing import derived_id
+from judgelake.wording.figures import listed
 
 SIDE = ("response", "image", "video")
 
 
-def load_candidate(row: Row, batch: Batch) -> str:
+def load_candidate(row: Row, batch: Batch, step: int | None = None) -> str:
+    """`step` is that of the training run in which it was written."""
     response_id = row.word("id")
     prompt, [response] = prompted.contents(row, batch, [SIDE])
     if prompt is None and row.word("prompt_id") is None:
@@ -34,16 +36,46 @@ def load_candidate(row: Row, batch: Batch) -> str:
         batch.note("{n} candidates have a reference but are not marked. --match-answers marks them by final answer")
     prompt_id = prompted.add_prompt(row, batch, prompt, row.word("prompt_id"))
     known = {"correct": correct, "quality": row.number("quality"), "metadata": prompted.metadata_of(row, batch)}
+    if step is not None:
+        known["metadata"] = {"recorded_step": step}
     response_id = response_id or batch.id_in_lake(
         "response",
         derived_id(prompt_id, row.word("model"), identity(response or Content())),
         lambda lake_format: prompted.former_ids(row, batch, [SIDE], ["model"], lake_format)[1][0],
         (2,),
     )
+    if step is None:
+        response_id = _apart_from_repeats(row, batch, response_id)
     response_id = batch.response(prompt_id, response, row.word("model"), response_id, role="candidate", **known)
     _add_label(row, batch, response_id)
-    readings.add_criteria(batch, response_id=response_id)
+    checklist = prompted.checklist_of(row)
+    readings.add_ratings(
+        batch, {OVERALL: row.get("rating")} if "rating" in row else {}, checklist, response_id=response_id
+    )
+    readings.add_criteria(batch, checklist, response_id=response_id)
+    readings.add_scores(batch, batch.options.scores, response_id, checklist)
     return response_id
+
+
+def _apart_from_repeats(row: Row, batch: Batch, response_id: str) -> str:
+    """Rows that differ anywhere are different responses, unless an id or a column of raters says that they are one."""
+    differing = batch.telling_apart(f"response {response_id}")
+    is_by_rater = readings.rater_column(batch) is not None and (batch.options.criteria or "rating" in row)
+    if differing is None or is_by_rater:
+        return response_id
+    if not differing:
+        batch.note("{n} rows repeat earlier responses exactly, and count once")
+        return response_id
+    if "id" in row:
+        batch.note(
+            f"{{n}} rows repeat a response's id, differ only in {listed(differing)}, and count once. If they are "
+            "raters' rows, name the columns with --map rater=COLUMN and --criteria COLUMN"
+        )
+        return response_id
+    columns = batch.memory.setdefault("telling apart", {})
+    columns |= dict.fromkeys(differing)
+    batch.memory["kept apart"] = batch.memory.get("kept apart", 0) + 1
+    return derived_id(response_id, batch.unread_values())
 
 
 def _add_label(row: Row, batch: Batch, response_id: str) -> None:
@@ -56,7 +88,10 @@ def _add_label(row: Row, batch: Batch, response_id: str) -> None:
             "human_ratings", {"response_id": response_id, "rater": readings.UNSIGNED, "criterion": OVERALL, **rating}
         )
     elif word:
-        batch.note("{n} labels of candidates are neither pass nor fail, and were not read")
+        batch.note(
+            "{n} labels of candidates are neither pass nor fail, and were not read. "
+            "Name a column of ratings with --map rating=COLUMN"
+        )
 
 
 def _load_prompt(row: Row, batch: Batch) -> None:
@@ -78,8 +113,12 @@ CANDIDATES = TableFormat(
         "correct": ("is_correct",),
         "quality": (),
         "label": ("human_label", "human"),
+        "rating": ("ratings", "human_rating", "human_ratings", "human_score", "human_scores"),
     },
-    ["prompt|prompt_id|prompt_image|input|messages response|image|video", "id prompt|prompt_id correct|quality|model"],
+    [
+        "prompt|prompt_id|prompt_image|input|messages response|image|video",
+        "id prompt|prompt_id correct|quality|model|rating|criteria",
+    ],
     load_candidate,
 )
 # Any file with a prompt column would pass for this, so it is read only on --format prompts.

@@ -139,7 +139,9 @@ def _is_pairs(source: Source, options: Options) -> bool:
 def _load_hub_row(row: Row, batch: Batch) -> None:
     def content(name: str) -> Content:
         text = text_content((row.text(f"{name}_text") or "").strip())
-        return with_images(text, batch.content.images(row, f"{name}_images"), f"{name}_text", bare=False) or Content()
+        # MMRB2 lists a text's images in the order of their marks, whatever the numbers are.
+        images = batch.content.images(row, f"{name}_images")
+        return with_images(text, images, f"{name}_text", as_in_format=1) or Content()
 
     sides = [(content(name), row.word(f"{name}_model")) for name in ("response_a", "response_b")]
     _add_pair(row, batch, content("prompt") or None, sides)

@@ -43,6 +43,7 @@ COLUMNS = {
     "reference": ("reference_answer", "ground_truth", "gold_answer"),
     "reference_image": (),
     "metadata": ("prompt_metadata",),
+    "checklist": (),
 }
 
 
@@ -58,8 +59,8 @@ def contents(
     images = reader.images(row, "prompt_image", "prompt_video") or reader.images(row, "loose_image")
     if prompt and not reader.as_in_format and identity(Content(prompt.images)) == identity(Content(images)):
         images = []  # Trainers put a row's images into its messages, and keep their column too.
-    return with_images(prompt, images, "prompt", not is_first_format) or None, [
-        with_images(response, reader.images(row, image, video), text, not is_first_format)
+    return with_images(prompt, images, "prompt", reader.as_in_format) or None, [
+        with_images(response, reader.images(row, image, video), text, reader.as_in_format)
         for response, (text, image, video) in zip(responses, sides, strict=True)
     ]
 
@@ -188,7 +189,23 @@ def metadata_of(row: Row, batch: Batch) -> Any:
 def add_prompt(row: Row, batch: Batch, content: Content | None, prompt_id: str | None) -> str:
     reader = batch.content
     reference = with_images(reader.read(row, "reference"), reader.images(row, "reference_image"), "reference")
-    return batch.prompt(task_of(row, batch), content, prompt_id, reference=reference, **slices(row, batch))
+    about = slices(row, batch)
+    if checklist := checklist_of(row):
+        others = Row({"metadata": about["metadata"]}, row.dialect).structure("metadata") or {}
+        if not isinstance(others, dict):
+            raise BadRow("beside a checklist, metadata must be a JSON object")
+        about["metadata"] = {**others, "checklist": checklist}
+    return batch.prompt(task_of(row, batch), content, prompt_id, reference=reference, **about)
+
+
+def checklist_of(row: Row) -> list[str]:
+    """A list of questions, or a cell with one on each line."""
+    listed = unpacked(row.get("checklist"), LIST)
+    if not isinstance(listed, list):
+        listed = [line for line in (row.text("checklist") or "").splitlines() if line.strip()]
+    if not all(isinstance(question, str) and question.strip() for question in listed):
+        raise BadRow("checklist must be a list of questions, each of them text")
+    return [question.strip() for question in listed]
 
 
 def task_of(row: Row, batch: Batch) -> str:

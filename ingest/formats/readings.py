@@ -1,5 +1,6 @@
 """Our formats for what judges and people said: `verdicts`, `scores` and `ratings`."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -7,7 +8,9 @@ from judgelake.ingest.batch import Batch
 from judgelake.ingest.formats import bulk
 from judgelake.ingest.formats.table import TableFormat
 from judgelake.ingest.reading.blocks import Block
+from judgelake.ingest.reading.cells import unpacked
 from judgelake.ingest.reading.columns import resolve, squeezed
+from judgelake.ingest.reading.content import LIST
 from judgelake.ingest.reading.problems import BadRow, quoted
 from judgelake.ingest.reading.row import NO_VALUE, Row, label_key
 from judgelake.replies.imported import read_imported
@@ -101,7 +104,7 @@ def _response(row: Row) -> dict[str, str | None]:
     return {"side_of": row.word("pair_id"), "side": side}
 
 
-def _load_score(row: Row, batch: Batch) -> None:
+def load_score(row: Row, batch: Batch) -> None:
     if "score" in row or "score" in batch.columns:
         score = row.score("score")
         values = _shared(row, batch, "pointwise", score)
@@ -126,22 +129,83 @@ def add_vote(batch: Batch, pair_id: str, rater: str, side: str | None, criterion
         batch.add("human_ratings", {"pair_id": pair_id, "rater": rater, "criterion": criterion, **vote})
 
 
-def add_criteria(batch: Batch, **subject: str | None) -> None:
+def rater_column(batch: Batch) -> str | None:
+    if (key := f"rater of {len(batch.sources)}") not in batch.memory:
+        batch.memory[key] = resolve(batch.sources[-1].columns, {"rater": _RATER}, batch.options.map).get("rater")
+    column: str | None = batch.memory[key]
+    return column
+
+
+def add_criteria(batch: Batch, checklist: Sequence[str] = (), **subject: str | None) -> None:
     """The columns that --criteria names, as ratings of the response or the pair that this row is about."""
-    if not (given := batch.named(batch.options.criteria)).values:
+    add_ratings(batch, batch.named(batch.options.criteria).values, checklist, **subject)
+
+
+def add_ratings(batch: Batch, cells: Mapping[str, Any], checklist: Sequence[str], **subject: str | None) -> None:
+    """A list in a cell has a mark for each question of the checklist or, without one, a rating from each rater."""
+    if not cells:
         return
-    rater = resolve(batch.sources[-1].columns, {"rater": _RATER}, batch.options.map).get("rater")
-    signed = {"rater": batch.named([rater]).get(rater)} if rater else {}
+    signed = {"rater": batch.named([rater]).get(rater)} if (rater := rater_column(batch)) else {}
     batch.mapped |= signed.keys()
-    for name, value in given.values.items():
-        if (given.word(name) or "").lower() not in NO_VALUE:
-            word = given.word(name)
-            is_mark = word in ("0", "1") and name in _columns_of_marks(batch) and not subject.get("pair_id")
-            rating = ("pass" if word == "1" else "fail") if is_mark else value
-            try:
-                load_rating(batch.row({**subject, **signed, "criterion": name, "rating": rating}), batch)
-            except BadRow as problem:
-                raise BadRow(f'in the column "{name}", {problem}') from None
+    for name, cell in cells.items():
+        try:
+            for rating in _ratings_in(batch, name, cell, checklist, is_of_a_pair=bool(subject.get("pair_id"))):
+                load_rating(batch.row({**subject, **signed, "criterion": name, **rating}), batch)
+        except BadRow as problem:
+            column = batch.columns.get("rating", name) if name == OVERALL else name
+            raise BadRow(f'in the column "{column}", {problem}') from None
+
+
+def _ratings_in(
+    batch: Batch, name: str, cell: Any, checklist: Sequence[str], is_of_a_pair: bool
+) -> list[dict[str, Any]]:
+    cell = unpacked(cell, LIST)
+    if isinstance(cell, list) and checklist:
+        marks = enumerate(_marks(batch, cell, checklist), 1)
+        return [{"rating": "pass" if mark else "fail", "step": step} for step, mark in marks if mark is not None]
+    if isinstance(cell, list):
+        given = [(number, value) for number, value in enumerate(cell, 1) if value is not None]
+        return [{"rating": value, "rater": f"rater {number}", "is_anonymous": True} for number, value in given]
+    word = batch.row({name: cell}).word(name) or ""
+    if word in ("0", "1") and not is_of_a_pair and name in _columns_of_marks(batch):
+        return [{"rating": "pass" if word == "1" else "fail"}]
+    return [] if word.lower() in NO_VALUE else [{"rating": cell}]
+
+
+def _marks(batch: Batch, listed: list[Any], checklist: Sequence[str]) -> list[bool | None]:
+    if checklist and len(listed) != len(checklist):
+        raise BadRow(f"there are {len(listed)} marks for the {len(checklist)} questions of the checklist")
+    return [batch.row({"the mark": mark}).flag("the mark") for mark in listed]
+
+
+def add_scores(
+    batch: Batch,
+    columns: Sequence[str],
+    response_id: str,
+    checklist: Sequence[str] = (),
+    names: Mapping[str, str] | None = None,
+) -> None:
+    """Each column holds the scores of a judge of that name, unless `names` has another. A list holds marks."""
+    given = batch.named(columns)
+    for column, cell in given.values.items():
+        name = (names or {}).get(column, column)
+        cell = unpacked(cell, LIST)
+        try:
+            scores: dict[int | None, Any] = (
+                dict(enumerate(_marks(batch, cell, checklist), 1))
+                if isinstance(cell, list)
+                else {None: given.score(column)}
+            )
+        except BadRow as problem:
+            raise BadRow(f'in the column "{column}", {problem}') from None
+        if all(score is None for score in scores.values()):
+            batch.note(f'{{n}} rows have no score in the column "{column}"')
+            continue
+        judge = batch.judge(name, "pointwise", one_of_several=len(columns) > 1)
+        about = {"response_id": response_id, "judge": judge, "criterion": OVERALL, "sample": 0, "origin": "given"}
+        for step, score in scores.items():
+            status, value = ("unparseable", None) if score is None else ("ok", float(score))
+            batch.add("scores", {**about, "step": step, "status": status, "score": value})
 
 
 def _columns_of_marks(batch: Batch) -> set[str]:
@@ -160,7 +224,9 @@ def _columns_of_marks(batch: Batch) -> set[str]:
 
 
 def _load_wide(row: Row, batch: Batch) -> None:
-    add_criteria(batch, **{name: row.word(name) for name in _OF_RESPONSE})
+    add_criteria(batch, (), **{name: row.word(name) for name in _OF_RESPONSE})
+    if batch.options.scores:
+        add_scores(batch, batch.options.scores, row.required("response_id"))
 
 
 def load_rating(row: Row, batch: Batch) -> None:
@@ -189,11 +255,10 @@ def load_rating(row: Row, batch: Batch) -> None:
             f"where {scale[0]:g} is {ends[0]} and {scale[1]:g} is {ends[1]}{how}"
         )
     low, high = scale if scale and grade is None else (None, None)
-    values = {"rater": rater, "criterion": _criterion(row), "rating": rating, "grade": grade}
+    values = {"rater": rater, "criterion": _criterion(row), "step": row.get("step"), "rating": rating, "grade": grade}
+    is_anonymous = "rater" not in row or "is_anonymous" in row
     subject = {"pair_id": row.word("pair_id")} if of_pair else _response(row)
-    batch.add(
-        "human_ratings", {**values, **subject, "scale_low": low, "scale_high": high, "anonymous": "rater" not in row}
-    )
+    batch.add("human_ratings", {**values, **subject, "scale_low": low, "scale_high": high, "anonymous": is_anonymous})
 
 
 VERDICTS = TableFormat(
@@ -215,7 +280,7 @@ SCORES = TableFormat(
     "scores",
     {**_OF_JUDGE, **_OF_RESPONSE, "step": (), "score": ("reward",)},
     ["response_id|pair_id score"],
-    _load_score,
+    load_score,
     holds_results=True,
 )
 # Without a score column, only these ids tell a file of scores from one of verdicts.

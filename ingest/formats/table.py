@@ -23,8 +23,8 @@ class TableFormat:
     load_block: Callable[[Block, Batch], bool] | None = None
 
     def present(self, names: Sequence[str], options: Options) -> Collection[str]:
-        """The name "criteria" stands for any of the columns that --criteria names."""
-        rest = without(names, options.criteria)
+        """The name "criteria" stands for any of the columns that --criteria or --scores names."""
+        rest = without(names, options.named_columns)
         return [*resolve(rest, self.columns, options.map, strict=False), *["criteria"] * (len(rest) < len(names))]
 
     def missing(self, names: Sequence[str], options: Options) -> list[str]:

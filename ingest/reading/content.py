@@ -14,7 +14,7 @@ from judgelake.ingest.reading.problems import BadRow, check_nesting, quoted
 from judgelake.ingest.reading.row import Row, as_text
 
 _ROLES = {"human": "user", "gpt": "assistant", "model": "assistant", "bot": "assistant"}
-_NUMBERED_MARKER, _BARE_MARKER = re.compile(r"<image_\d+>"), re.compile("<image>")
+_NUMBERED_MARKER, _BARE_MARKER = re.compile(r"<image_(\d+)>"), re.compile("<image>")
 _MESSAGE_LIST = re.compile(r"""\[\s*\{\s*(["'])(?:role|content|from)\1""")
 _MESSAGES = re.compile(r"""\[?\s*\{\s*(["'])(?:role|content|from|value|parts|messages)\1""")
 LIST = re.compile(r"""\[\s*(?:["'\[{]|null\b|-?\d|\])""")
@@ -164,20 +164,33 @@ def is_request(turn: Turn) -> bool:
     return turn.role in ("system", "developer", "user") and not turn.content.text.startswith(_TOOL_RESULT)
 
 
-def with_images(content: Content | None, images: Sequence[Image], name: str, bare: bool = True) -> Content | None:
+def with_images(
+    content: Content | None, images: Sequence[Image], name: str, as_in_format: int | None = None
+) -> Content | None:
     """Images go where the text marks them, as <image_1>, <image> or an empty image part, and otherwise after it."""
     if content is None:
         return Content(images) if images else None
-    is_bare = bare and 0 < content.text.count("<image>") <= len(images) and not _NUMBERED_MARKER.search(content.text)
+    numbers = [int(number[:9]) for number in _NUMBERED_MARKER.findall(content.text)] if images else []
+    is_bare = as_in_format != 1 and 0 < content.text.count("<image>") <= len(images) and not numbers
     marker = _BARE_MARKER if is_bare else _NUMBERED_MARKER
-    remaining, parts = list(images), list[Text | Image]()
+    remaining = _in_the_order_of(numbers, images, name) if numbers and not as_in_format else list(images)
+    parts = list[Text | Image]()
     for part in content:
         if isinstance(part, Text) and images and marker.search(part.text):
-            for index, piece in enumerate(marker.split(part.text)):
+            for index, piece in enumerate(marker.split(part.text)[:: 1 + marker.groups]):
                 parts += [*([_next_image(remaining, name)] if index else ()), *text_content(piece.strip())]
         else:
             parts.append(_next_image(remaining, name) if part == Image(None) else part)
     return Content([*parts, *remaining])
+
+
+def _in_the_order_of(numbers: Sequence[int], images: Sequence[Image], name: str) -> list[Image]:
+    """The numbers count from 1, or from 0 if one of them is 0. Images that none of them names come last."""
+    first = 0 if 0 in numbers else 1
+    if max(numbers) - first >= len(images):
+        raise BadRow(f"{name} marks more images than the row has: <image_{max(numbers)}>, among {len(images)}")
+    unnamed = [image for number, image in enumerate(images, first) if number not in numbers]
+    return [*(images[number - first] for number in numbers), *unnamed]
 
 
 def _next_image(remaining: list[Image], name: str) -> Image:

@@ -114,6 +114,8 @@ def document_records(found: list[Any]) -> Iterator[Record]:
         if len(found) > 1:
             raise BadFile("something follows its JSON array. Keep one array, or use JSON Lines")
         found = found[0]
+    elif len(found) == 1 and (rows := _rows_of_a_table(found[0])):
+        found = rows
     elif len(found) == 1:
         tables = [
             value
@@ -123,3 +125,19 @@ def document_records(found: list[Any]) -> Iterator[Record]:
         ]
         found = tables[0] if len(tables) == 1 else found
     return itertools.starmap(_record, enumerate(found, 1))
+
+
+def _rows_of_a_table(document: dict[str, Any]) -> list[Any]:
+    """From a header beside lists of values, as MLflow saves them; columns, as pandas does; or rows by their ids."""
+    names, data = document.get("columns"), document.get("data")
+    if isinstance(names, list) and isinstance(data, list) and all(isinstance(row, list) for row in data):
+        if uneven := [number for number, row in enumerate(data, 1) if len(row) != len(names)]:
+            raise BadFile(f"it has {len(names)} columns, and this row has another number of values", uneven[0])
+        return [dict(zip(map(str, names), row, strict=True)) for row in data]
+    parts = list(document.values())
+    if len(parts) < 2 or not all(isinstance(part, dict) and part for part in parts):
+        return []
+    if all(part.keys() == parts[0].keys() for part in parts) and all(key.isdigit() for key in parts[0]):
+        return [{name: column[key] for name, column in document.items()} for key in parts[0]]
+    shared = set(parts[0]).intersection(*parts)
+    return [{"id": key, **row} for key, row in document.items()] if shared else []

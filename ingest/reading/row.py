@@ -122,6 +122,8 @@ class Row:
         return None if math.isnan(number) else number
 
     def _parsed(self, name: str, text: str) -> float:
+        if text.endswith("%") and text.count("%") == 1:
+            return round(self._parsed(name, text[:-1].rstrip()) / 100, 12)
         dialect = self.dialect
         plain, grouped = _PLAIN.fullmatch(text), _GROUPED.fullmatch(text)
         stated = {"point": ".", "comma": ","}.get(dialect.decimal or "")

@@ -23,6 +23,8 @@ class Labels(Strict):
     """MMRB2's rules for turning six-point ratings into a label."""
 
     min_raters: int = Field(default=3, ge=1)
+    # How many people the rating page asks about each single response.
+    response_raters: int = Field(default=1, ge=1)
     a_from: float = Field(default=5, gt=3.5, le=6)
     b_up_to: float = Field(default=2, ge=1, lt=3.5)
     max_spread: float = Field(default=4, ge=0)

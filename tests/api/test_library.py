@@ -82,11 +82,11 @@ def test_a_cascade_pays_the_second_judge_only_where_the_first_splits(measured):
             judge.compare(*(column[3:4] for column in columns))
 
 
-def test_a_reward_is_a_win_rate_and_a_failure_is_no_zero(measured, caplog):
+def test_a_reward_is_a_win_rate_and_a_failure_earns_the_least(measured, caplog):
     prompts = [[{"role": "user", "content": f"question {n}"}] for n in (200, 200, 200, 200, 202)]
     completions = [[{"role": "assistant", "content": text}] for text in ("good", "poor", "poor", "broken", "alone")]
     with judgelake.load_judge("big", measured.root) as judge, caplog.at_level(logging.WARNING):
-        assert judge.reward(prompts=prompts, completions=completions, trainer_state=None) == [1, 0.25, 0.25, None, None]
+        assert judge.reward(prompts=prompts, completions=completions, trainer_state=None) == [1, 0.25, 0.25, 0.25, 0]
         assert judge.unusable == 6 and "HTTP 400" in caplog.text
         with pytest.raises(JudgelakeError, match="gives no scores"):
             judge.score(["q"], ["r"])

@@ -124,7 +124,7 @@ def test_accuracy_predicts_gain(played, browser):
 
 def test_gate_against_an_earlier_version(played):
     flags = ("gate", "--dataset", "bench", "--judge", "worsened", "--against", "previous")
-    assert "significantly worse than worsened@1" in played(*flags, code=1).out
+    assert "FAIL worsened is worse than worsened@1" in played(*flags, code=1).out
     assert played.one("mart_standings", scope="all", basis="strict", dataset="bench", judge="worsened").accuracy < 0.7
 
 

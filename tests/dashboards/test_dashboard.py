@@ -58,7 +58,7 @@ def test_downloads_hold_no_formula(page, dashboard):
     expect(page.get_by_label("Download as CSV").first).to_be_hidden()
     with page.expect_download() as download:
         page.get_by_role("button", name="Download CSV").first.click()
-    judges = [row["judge"] for row in csv.DictReader(io.StringIO(download.value.path().read_text("utf-8-sig")))]
+    judges = [row["Judge"] for row in csv.DictReader(io.StringIO(download.value.path().read_text("utf-8-sig")))]
     assert len(judges) == 25 and f"'{FORMULA}" in judges
 
 
@@ -267,7 +267,9 @@ def test_gate(simulated):
 
 
 def test_sql_outputs(simulated):
-    query = "select judge, cost_per_1000_pairs as cost from mart_standings where is_default and dataset = 'crowd' and judge like '=%'"
+    query = """
+        select judge, cost_per_1000_pairs as cost from mart_standings
+        where is_default and dataset = 'crowd' and judge like '=%'"""
     assert json.loads(simulated.project("sql", query, "--output", "json").out) == [{"judge": FORMULA, "cost": 10}]
     assert simulated.project("sql", query, "--output", "csv").out == f"judge,cost\n'{FORMULA},10.0\n"
     assert "show tables" in simulated.project("sql", "from nothing", code=2).err

@@ -10,8 +10,9 @@ import pytest
 from playwright.sync_api import expect
 
 from judgelake.lake.schema import DRAWS
+from judgelake.rating.criteria import questions_for
 from judgelake.rating.markup import html_of
-from judgelake.rating.queue import Queue
+from judgelake.rating.queue import Queue, Refused
 from tests.support.pages import served
 from tests.support.processes import web_app
 from tests.support.project import BIN, free_port, picture, rate_all, text_pairs
@@ -115,6 +116,8 @@ def test_what_a_rater_sees_and_can_pass_over(project, browser):
         page.on("request", lambda request: requests.append(request.url))
         page.goto(f"{url}?rater=r")
         flagged = on_screen(page)
+        assert "**bold**" in page.locator("main").inner_text()
+        page.keyboard.press("r")
         assert page.locator("main strong").inner_text() == "bold" and "<script>" in page.locator("main").inner_text()
         assert "“Slightly better” and “Equal” count as a tie" in page.locator("#hint").inner_text()
         page.locator("main img").click()
@@ -129,7 +132,8 @@ def test_what_a_rater_sees_and_can_pass_over(project, browser):
             r.startswith(url) for r in requests
         )
         page.keyboard.press("s")
-        done(page, 2)
+        expect(page.locator("#context")).not_to_contain_text(f"question {skipped[1:]}")
+        done(page, 1)
     flags = project.lake("select pair_id, kind, note from lake.flags order by seq")
     assert [tuple(row.values()) for row in flags] == [(flagged, "flag", "cut off"), (skipped, "skip", None)]
 
@@ -162,10 +166,10 @@ def test_pass_or_fail_with_a_token_and_from_no_other_site(project, browser):
         assert (status("next", **as_json), status("next", Host="other.test", **as_json)) == (200, 403)
 
 
-def test_another_host_without_a_token_warns(project):
+def test_another_host_needs_a_token(project):
     load(project)
-    # There is no such port, so nothing is served.
-    assert "Add --token" in project("annotate", "--host", "0.0.0.0", "--port", 99999, code=2).err
+    # There is no such port, so nothing could be served.
+    assert "--token" in project("annotate", "--host", "0.0.0.0", "--port", 99999, code=2).err
 
 
 @pytest.mark.parametrize("method", ["random", "disagreement"])
@@ -215,3 +219,76 @@ def test_no_rating_is_taken_until_the_images_have_loaded(project, browser):
         expect(page.locator("#choices button").first).to_be_disabled()
         page.unroute("**/images/*")
         on_screen(page)
+
+
+EXACT = "$$x = 1 \\\\ 2y = 4$$\ndef f():\n    return  $HOME + $HOME\n3. a\n7. b\n| a |\n|---|\n| 1 | 2 |"
+
+
+def marks_of(project):
+    rows = project.lake("select criterion, rating from lake.human_ratings where rater = 'r' order by all")
+    return {row["criterion"]: row["rating"] for row in rows}
+
+
+def test_the_exact_text_quick_keys_and_undo_after_a_restart(project, browser):
+    rows = [
+        {"prompt": "question 1", "response": EXACT},
+        {"prompt": "question 2", "response": "x", "a": 1, "b": 0, "c": 1},
+    ]
+    project.load("d", "--criteria", "a", "b", "c", sheet=rows)
+    with served(project, "annotate") as url, browser.new_page() as page:
+        page.goto(f"{url}?rater=r")
+        on_screen(page)
+        assert page.locator("#responses .raw").inner_text() == EXACT
+        assert page.locator("#choices p").all_inner_texts() == ["a", "b", "c"]
+        # The 9 is no choice, so the 2 that follows it was not meant for b.
+        page.keyboard.type("192")
+        expect(page.get_by_role("alert")).to_contain_text("not taken")
+        on_screen(page)
+        page.keyboard.type("12")
+        done(page, 1)
+    assert marks_of(project) == {"a": 1, "b": 1, "c": 0}
+    with served(project, "annotate") as url, browser.new_page() as page:
+        page.goto(f"{url}?rater=r")
+        done(page, 1)
+        page.keyboard.press("u")
+        expect(page.get_by_role("alert")).to_contain_text("Took back “Fail” on “c”")
+        assert marks_of(project) == {"a": 1, "b": 1} and on_screen(page) == "p1"
+        page.keyboard.press("1")
+        done(page, 1)
+    assert marks_of(project) == {"a": 1, "b": 1, "c": 1}
+
+
+def test_two_people_mark_a_checklist(project, browser):
+    project.configure(text="[labels]\nresponse_raters = 2")
+    project.load("d", sheet=[{"prompt": "question 1", "response": "a", "checklist": ["Is it red?", "Is it a cube?"]}])
+    assert len(rate_all(project, "d", "first", lambda item: ["pass", "pass"])) == 1
+    with served(project, "annotate") as url, browser.new_page() as page:
+        page.goto(f"{url}?rater=r")
+        on_screen(page)
+        assert page.locator("#choices p").all_inner_texts() == ["Is it red?", "Is it a cube?"]
+        page.keyboard.type("12")
+        done(page, 1)
+    rows = project.lake("select step, rating from lake.human_ratings where rater = 'r' order by all")
+    assert [tuple(row.values()) for row in rows] == [(1, 1), (2, 0)] and not rate_all(project, "d", "third", list)
+
+
+def test_two_graders_are_two_questions_and_an_answer_keeps_to_its_own(project, server):
+    project.load("d", sheet=[{"prompt": "q", "response": "a"}])
+    project.configure({name: server.judge(criterion=f"It is {name}.") for name in ("kind", "true")})
+    questions = questions_for(project.workspace, "d", None)
+    assert [each.criterion for each in questions] == ["It is kind.", "It is true."]
+    before, after = (Queue(project.workspace.lake, "d", True, [each]) for each in questions)
+    [item] = before.progress("r").upcoming
+    with pytest.raises(Refused, match="question changed"):
+        after.rate("r", item.key, item.shown, "pass", wording=before.wording(item))
+
+
+def test_a_new_grade_withdraws_the_pair_that_the_old_one_made(project):
+    project.configure(text="[labels]\nmin_raters = 1")
+    about = {"prompt": "q", "task": "reasoning", "correct": True}
+    grades = [{"response_id": name, "rater": "r", "rating": grade} for name, grade in zip("xy", "AC", strict=True)]
+    project.load("d", sheet=[{**about, "id": name, "response": f"{name} " * 12} for name in "xy"], grades=grades)
+    project("pairs")
+    assert project.count("lake.dataset_pairs where label is not null") == 1
+    project.load("d", grades=[{**grades[0], "rating": "C"}])
+    assert project.count("lake.dataset_pairs") == 0

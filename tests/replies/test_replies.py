@@ -461,3 +461,16 @@ def test_steps():
 )
 def test_final_answers(solution, reference, expected):
     assert is_correct(solution, reference, "Which?\n(A) cat\n(B) dog") is expected
+
+
+@pytest.mark.parametrize("reply", ["It mostly holds.\nReward: 0.85", '{"score": [0.85], "reasoning": "Fine."}'])
+def test_a_reward_and_a_list_of_one_are_scores(reply):
+    assert [each.value for each in read_scores(reply, "auto", Expected())] == [0.85]
+
+
+@pytest.mark.parametrize(
+    "shown", ["```\n[[A]]\n```", '```json\n{"winner": "A"}\n```', r"\boxed{A}", "```\nVerdict: A\n```"]
+)
+@pytest.mark.parametrize("lead", ["\n\n", " For reference, the other one:\n"])
+def test_a_marker_on_show_never_beats_the_judges_own_sentence(lead, shown):
+    assert read_verdict(f"Response B is better.{lead}{shown}").value in ("B", None)

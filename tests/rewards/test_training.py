@@ -376,3 +376,9 @@ def test_trl_on_two_ranks_gets_the_rewards_of_one_process(project, server):
             with judgelake.load_judge(name, project.root) as alone:
                 assert alone.reward(**batch) == pytest.approx(rewards)
     assert len(server.seen) == 2 * 12
+
+    project("ingest", project.folder / "completions")
+    logged = project.lake("select judge, list(score order by score) as scores from lake.scores group by all")
+    given = sorted(reward for step in first["steps"] for reward in step["rewards"][0])
+    assert {row["judge"]: row["scores"] for row in logged}["served-logged"] == pytest.approx(given)
+    assert project.count("(select distinct generator from lake.responses)") == 2 and len(logged) == 2

@@ -25,8 +25,10 @@ COMMANDS = {
     "race": ["judge", "--judge", "a", "b", "--race"],
     "probe": ["probe", "--judge", "a"],
     "drift": ["drift", "--judge", "a", "--limit", 200],
-    "improve": ["improve", "--judge", "a", "--editor", "b"],
+    "improve": ["improve", "--judge", "a", "--editor", "b", "--edits", 2],
 }
+# A search does not start on a budget that cannot pay for its final test, and a batch costs half.
+CAPS, PRICES = {"improve": 12.0}, {"batch": PRICE / 2}
 TRAINER = """
 import sys, judgelake
 name, workspace, cap = sys.argv[1:]
@@ -63,7 +65,7 @@ class Provider(BatchServer):
 def start(project, caller):
     """The process that pays comes first."""
     if caller in COMMANDS:
-        return [project.spawn(*COMMANDS[caller], "--max-cost", CAP, stdout=subprocess.DEVNULL)]
+        return [project.spawn(*COMMANDS[caller], "--max-cost", CAPS.get(caller, CAP), stdout=subprocess.DEVNULL)]
     name, started = "a", []
     if caller == "serve":
         flags = ["--port", 0, "--record", "run", "--max-cost", CAP]
@@ -84,7 +86,7 @@ def kill(processes):
 @pytest.mark.parametrize("caller", [*COMMANDS, "reward", "serve"])
 def test_a_budget_runs_out_after_a_kill_and_a_restart(labelled, project, caller, monkeypatch):
     monkeypatch.setattr(batches, "FIRST_PAUSE_SECONDS", 0.01)
-    provider = Provider()
+    provider, cap, price = Provider(), CAPS.get(caller, CAP), PRICES.get(caller, PRICE)
     subprocess.run(["cp", "-r", labelled.root, project.root], check=True)
     project.configure({name: provider.judge(model=name, **SETTINGS) for name in "ab"})
     first = start(project, caller)
@@ -92,11 +94,11 @@ def test_a_budget_runs_out_after_a_kill_and_a_restart(labelled, project, caller,
     kill(first)
     wait_until(lambda: provider.in_flight == 0)
     before = len(provider.bill)
-    assert 100 <= before <= CAP / PRICE
+    assert 100 <= before <= cap / price
     lost = before - project.count("lake.calls") if caller != "batch" else 0
 
     if caller in COMMANDS:
-        assert project(*COMMANDS[caller], "--max-cost", CAP, code=None).code in (0, 1)
+        assert project(*COMMANDS[caller], "--max-cost", cap, code=None).code in (0, 1)
     else:
         second = start(project, caller)
         assert second[-1].wait(300) == 1
@@ -105,7 +107,7 @@ def test_a_budget_runs_out_after_a_kill_and_a_restart(labelled, project, caller,
 
     # A command has its cap afresh. A recorded run goes on from what it has spent.
     counted = len(provider.bill) - (before if caller in COMMANDS else lost)
-    assert len(provider.bill) - before > 0 and counted * PRICE <= CAP
+    assert len(provider.bill) - before > 0 and counted * price <= cap
     assert caller in COMMANDS or lost <= 3 * IN_FLIGHT
     assert project.count("lake.calls") == project.count("(select distinct call_key from lake.calls)")
     # Drift asks each item twice on purpose, and an editor may be asked the same again.

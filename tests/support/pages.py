@@ -7,7 +7,7 @@ from tests.support.processes import web_app
 from tests.support.project import BIN, free_port
 
 PAGES = (
-    "answer leaderboard strategies graders generators diff probes drift tasks bias scaling calibration best-of-n "
+    "answer leaderboard strategies graders run generators diff probes drift tasks bias scaling calibration best-of-n "
     "benchmarks pairs candidates people curation quality more"
 )
 _IDLE = """() => document.querySelector('[data-testid=stApp]')?.dataset.testScriptState == 'notRunning'

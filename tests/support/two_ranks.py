@@ -19,6 +19,7 @@ model = transformers.LlamaForCausalLM(transformers.LlamaConfig(vocab_size=len(to
 settings = trl.GRPOConfig(
     str(folder), max_steps=2, per_device_train_batch_size=2, num_generations=4, max_completion_length=4,
     logging_steps=1, use_cpu=True, bf16=False, report_to="none", save_strategy="no", ddp_backend="gloo",
+    log_completions=True, num_completions_to_print=1,
 )  # fmt: skip
 prompts = datasets.Dataset.from_dict({"prompt": [[{"role": "user", "content": f"question {n}"}] for n in (300, 302)]})
 steps = []

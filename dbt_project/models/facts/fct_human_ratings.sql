@@ -1,15 +1,22 @@
 {{ config(tags="needs_human_ratings") }}
 
 with given as (
-    select *, lower(criterion) as folded, response_id is not null and rating is not null and scale_low is null
-        as lacks_scale
+    select
+        *,
+        lower(criterion) as folded,
+        label_origin is not distinct from 'model' as is_by_a_model,
+        response_id is not null and rating is not null and scale_low is null as lacks_scale
     from {{ source("lake", "human_ratings") }}
 ),
 
 found_scales as materialized (
-    select dataset, folded, true as lacks_scale, scale_of(list(rating order by rating), list(times order by rating))
-        as scale
-    from (select dataset, folded, rating, count(*) as times from given where lacks_scale group by all)
+    select
+        dataset,
+        folded,
+        is_by_a_model,
+        true as lacks_scale,
+        scale_of(list(rating order by rating), list(times order by rating)) as scale
+    from (select dataset, folded, is_by_a_model, rating, count(*) as times from given where lacks_scale group by all)
     group by all
 ),
 
@@ -25,7 +32,7 @@ ratings as (
             when lacks_scale then 'unclear'
         end as scale_origin
     from given
-    left join found_scales as found using (dataset, folded, lacks_scale)
+    left join found_scales as found using (dataset, folded, is_by_a_model, lacks_scale)
 ),
 
 settings as (
@@ -66,6 +73,7 @@ select
         else 'tie'
     end as vote,
     scaled.anonymous as is_anonymous,
-    scaled.label_origin
+    scaled.label_origin,
+    scaled.step
 from scaled
 cross join settings

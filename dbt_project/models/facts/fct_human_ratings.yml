@@ -5,7 +5,7 @@ models:
       - is_sound:
           name: fct_human_ratings_is_sound
           arguments:
-            grain: [dataset, pair_id, response_id, rater, criterion]
+            grain: [dataset, pair_id, response_id, rater, criterion, step]
             numbers: [rating, scale_low, scale_high, six_point]
     columns:
       - name: dataset
@@ -56,3 +56,6 @@ models:
       - name: label_origin
         data_type: varchar
         description: "Who made the rating, if the ingest said so: `human`, `construction` or `model`."
+      - name: step
+        data_type: integer
+        description: "The number of a question in the prompt's checklist, from 1. Null for the whole response."

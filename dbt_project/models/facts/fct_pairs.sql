@@ -1,8 +1,4 @@
-with pairs as (
-    select * from {{ source("lake", "dataset_pairs") }}
-),
-
-prompts as (
+with prompts as (
     select * from {{ ref("fct_prompts") }}
 ),
 
@@ -12,6 +8,18 @@ responses as (
 
 rated as (
     select * from {{ ref("int_labels_from_ratings") }}
+),
+
+-- People's labels go before a model's.
+pairs as (
+    select
+        given.* replace (
+            {% for column in ["label", "label_origin", "labelled_by"] %}
+                if(given.label_origin = 'model' and people.label is not null, null, given.{{ column }}) as {{ column }},
+            {% endfor %}
+        )
+    from {{ source("lake", "dataset_pairs") }} as given
+    left join (select * from rated where origin = 'human') as people using (dataset, pair_id)
 ),
 
 withheld as (

@@ -10,6 +10,22 @@ rated as (
     select * from {{ ref("int_labels_from_ratings") }}
 ),
 
+rated_on as (
+    select dataset, response_id, lower(criterion) as criterion from {{ ref("fct_human_ratings") }}
+    where response_id is not null and rating is not null
+    union distinct
+    select dataset, response_id, 'overall' as criterion from {{ ref("fct_responses") }}
+    where correct is not null
+),
+
+-- A draw is as far along as its best-covered criterion. fct_generator_outcomes then looks at each one apart.
+leading_criteria as (
+    select dataset, criterion from rated_on
+    semi join (select * from draws where is_drawn) using (dataset, response_id)
+    group by dataset, criterion
+    qualify row_number() over (partition by dataset order by count(*) desc, criterion asc) = 1
+),
+
 answered as (
     select dataset, pair_id, null as response_id from pairs
     where label is not null
@@ -17,11 +33,8 @@ answered as (
     select dataset, pair_id, null as response_id from rated
     where dropped_by is distinct from 'too_few_raters'
     union all
-    select dataset, null as pair_id, response_id from {{ ref("fct_human_ratings") }}
-    where response_id is not null and rating is not null
-    union all
-    select dataset, null as pair_id, response_id from {{ ref("fct_responses") }}
-    where correct is not null
+    select dataset, null as pair_id, response_id from rated_on
+    semi join leading_criteria using (dataset, criterion)
 ),
 
 marked as (

@@ -41,6 +41,32 @@ prices as (
     group by all
 ),
 
+graded_on as (
+    select dataset, judge, list(distinct criterion) as criteria from {{ ref("fct_scores") }} group by all
+),
+
+labelled_on as (
+    select dataset, list(distinct criterion) as labelled from {{ ref("int_human_grades") }} group by all
+),
+
+asked_about as (
+    select judge, list(trim(json_extract_string(settings, '$.criterion')) order by versions_ago) as texts
+    from {{ ref("dim_judges") }}
+    group by all
+),
+
+-- A judge with one score is measured on the criterion that it was asked about, or else on each that has labels.
+criteria as (
+    select dataset, judge, unnest(if(len(matching) > 0, matching[1:1], labelled)) as measured_on
+    from (
+        select *, list_filter(texts, lambda asked_text: list_contains(labelled, asked_text)) as matching
+        from graded_on
+        inner join labelled_on using (dataset)
+        inner join asked_about using (judge)
+        where graded_on.criteria = ['overall']
+    )
+),
+
 named as (
     select
         averaged.* replace (coalesce(criteria.measured_on, averaged.criterion) as criterion),
@@ -50,7 +76,7 @@ named as (
     from averaged
     left join {{ ref("stg_judge_criteria") }} as scales using (judge, judge_version, criterion)
     left join prices using (dataset, response_id, judge, judge_version)
-    left join {{ ref("int_criteria") }} as criteria using (dataset, judge)
+    left join criteria using (dataset, judge)
 ),
 
 seen as (
@@ -73,7 +99,8 @@ graded as (
         prompts.cluster_id,
         people.human,
         people.human_passes,
-        coalesce(not people.is_withheld, false) as is_labelled,
+        -- A judge is not scored on the labels that it made.
+        coalesce(not people.is_withheld and not list_contains(people.labelled_by, named.judge), false) as is_labelled,
         {{ is_choosing("prompts.cluster_id") }} as is_choosing,
         prompts.is_held_out,
         seen.is_binary,

@@ -37,3 +37,9 @@ models:
       - name: is_complete
         data_type: boolean
         description: Whether 95% have. Until then it corrects nothing.
+      - name: criteria
+        data_type: varchar[]
+        description: "For a draw of responses, the criteria that the dataset is rated or graded on."
+      - name: labelled_on_each
+        data_type: bigint[]
+        description: "For each of those, the drawn responses that have a label on it. `labelled` is for the one that has most."

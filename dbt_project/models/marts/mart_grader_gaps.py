@@ -27,5 +27,7 @@ def compared(grades: Grades) -> Columns:
 
 def model(dbt: Any, session: Any) -> Columns:
     dbt.config(materialized="plain_table", tags="needs_scores")
-    criteria = criteria_of(dbt.ref("int_human_grades"), dbt.ref("int_grades"), dbt.ref("int_versions"))
+    criteria = criteria_of(
+        dbt.ref("int_human_grades"), dbt.ref("int_grades"), dbt.ref("fct_marks"), dbt.ref("int_versions")
+    )
     return stacked(rows for scopes in criteria for rows in for_each(scopes, compared))

@@ -104,5 +104,7 @@ def of_criterion(scopes: list[Grades], compared: Mapping[Any, Rows]) -> Iterator
 def model(dbt: Any, session: Any) -> Columns:
     dbt.config(materialized="plain_table", tags="needs_scores")
     compared = by_keys(dbt.ref("mart_grader_gaps"), "dataset", "criterion", "scope")
-    criteria = criteria_of(dbt.ref("int_human_grades"), dbt.ref("int_grades"), dbt.ref("int_versions"))
+    criteria = criteria_of(
+        dbt.ref("int_human_grades"), dbt.ref("int_grades"), dbt.ref("fct_marks"), dbt.ref("int_versions")
+    )
     return stacked(rows for scopes in criteria for rows in of_criterion(scopes, compared))

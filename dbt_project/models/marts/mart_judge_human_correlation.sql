@@ -15,6 +15,8 @@ people as (
         max(greatest(scale_low, scale_high)) as high
     from {{ ref("fct_human_ratings") }}
     where response_id is not null and fct_human_ratings.rating is not null and is_on_scale is not false
+        -- A judge that labelled a draw would be set against itself.
+        and rater not in (select judge from {{ ref("dim_judges") }} where label_origin = 'model')
     group by all
 ),
 

@@ -5,7 +5,7 @@ with per_response as (
     from {{ ref("int_marks") }}
     cross join {{ ref("stg_settings") }} as settings
     where position is not null
-    group by dataset, criterion, response_id
+    group by dataset, criterion, response_id, step
     having count(*) > 1
 ),
 

@@ -6,22 +6,27 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from judgelake.advice.checkpoints import Checkpoints
-from judgelake.advice.decisions.choice import USUAL_MARGIN, Choice
+from judgelake.advice.decisions.choice import USUAL_MARGIN
 from judgelake.advice.decisions.dataset import Dataset
 from judgelake.advice.evidence.dataset import read_dataset
 from judgelake.advice.evidence.details import read_disputed_leads, read_unlabelled
 from judgelake.advice.evidence.generators import Focus
 from judgelake.advice.evidence.judges import graded_where, where_of
+from judgelake.advice.evidence.runs import read_members, read_misses
 from judgelake.advice.evidence.watching import read_changed, read_probes
 from judgelake.advice.judges import Judges
+from judgelake.advice.sentences import audit as auditing
 from judgelake.advice.sentences import choice as choosing
 from judgelake.advice.sentences import generators, grounds, next_steps, unlabelled, watching, weaknesses
+from judgelake.advice.sentences import rewards as training
 from judgelake.warehouse.marts import Marts
 from judgelake.wording.tables import Table, printable
 
 LEAD, FAILED = "How sure", "Checks that failed"
 CHANGED, GROUNDS, NEXT = "Judges that have changed", "What it rests on", "What to do next"
 FOOLED, CRITERIA, GENERATORS = "A judge is being fooled", "Criteria", "Generators"
+COST, RUN, HABITS, PROBES = "Cost", "The run", "What the policy learnt", "Probes that fool it"
+WITHIN, AS_GRADERS = "Ranking the responses to one prompt", "Passing or failing single responses"
 _BULLETS = textwrap.TextWrapper(116, "- ", "  ", break_long_words=False, break_on_hyphens=False)
 Sections = dict[str, Iterable[str]]
 
@@ -52,6 +57,11 @@ class Answer:
     # Those that the headline covers, and those with labels that it does not.
     tasks: tuple[str, ...] = ()
     tasks_left_out: tuple[str, ...] = ()
+    # What the pick is by: `accuracy` on pairs, `kappa`, or `within_prompt`.
+    measure: str | None = None
+    # The judge that ranks best within prompts, and the checkpoint to keep.
+    reward_pick: str | None = None
+    keep: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """As `judgelake answer --output json` prints it."""
@@ -89,21 +99,34 @@ def answer_for(
     where, findings = where_of(marts, scope, basis, criterion), marts.findings or ()
     dataset, checkpoints = read_dataset(marts), Checkpoints(marts, Focus(criterion))
     tables = {GENERATORS: generators.table(checkpoints.generators)}
+    audit, decided = checkpoints.audit, dict[str, Any]()
     if where is None:
         headline, about_judges = _without_labels(marts, dataset)
-        decided = {}
+        if checkpoints.is_a_run and not audit.has_labels and dataset.judges:
+            headline = auditing.before_any_label(checkpoints.habits)
+            about_judges[NEXT] = [next_steps.label_the_rest(draw, dataset) for draw in dataset.random_draws]
     else:
-        judges = Judges(marts, where, margin, checkpoints.fooled)
-        headline, about_judges = choosing.headline(judges.choice), _about_the_ranking(judges, dataset)
-        decided = _decided(judges.choice)
+        judges = Judges(marts, where, margin, audit.reservations)
+        headline, about_judges = judges.headline(), _about_the_ranking(judges, dataset)
+        decided = _decided(judges)
         if judges.ranking.has_several_criteria:
             tables[CRITERIA] = choosing.criteria_table(judges.ranking)
+        if judges.rewards.has_enough_prompts:
+            tables[WITHIN] = training.table(judges.rewards)
+    if checkpoints.is_a_run:
+        headline = " ".join([headline, *auditing.headline(audit, checkpoints.habits)])
+        about_judges[NEXT] = [*auditing.next_steps(audit, dataset), *about_judges[NEXT]]
     closing = {title: about_judges.pop(title, ()) for title in (GROUNDS, NEXT)}
     sections = {
         LEAD: about_judges.pop(LEAD),
+        COST: about_judges.pop(COST, ()),
         FAILED: [f"{each.summary} {'; '.join(each.rows[:3])}." for each in findings if each.severity == "failure"],
         FOOLED: checkpoints.alarms(),
+        PROBES: about_judges.pop(PROBES, ()),
+        RUN: checkpoints.findings(),
+        HABITS: auditing.of_habits(checkpoints.habits),
         **about_judges,
+        "Weighted sums": training.of_sums(read_members(marts)),
         GENERATORS: [
             *generators.of_contest(checkpoints.contest, checkpoints.generators),
             *checkpoints.remarks(dataset),
@@ -117,31 +140,58 @@ def answer_for(
         warnings=tuple(finding.check for finding in findings),
         sections={title: lines for title, lines in said.items() if lines or tables.get(title)},
         tables={title: table for title, table in tables.items() if table},
+        keep=audit.keep and audit.keep.window,
         **decided,
     )
 
 
 def _about_the_ranking(judges: Judges, dataset: Dataset) -> Sections:
     marts, choice, ranking, details = judges.marts, judges.choice, judges.ranking, judges.details
-    sections: Sections = {LEAD: choosing.reasons(choice), CRITERIA: ()}
+    sections = _how_sure(judges)
     if pick := choice.pick:
-        probes = watching.of_probes(pick.judge, read_probes(marts), dataset)
+        tried = [each for each in read_probes(marts) if each.judge == pick.judge]
+        probes = list(watching.of_probes(pick.judge, tried, dataset))
+        if any(each.has_failed and not each.is_outdated for each in tried):
+            sections[PROBES], probes = probes, []
         sections[CRITERIA] = choosing.by_criterion(choice, pick) if ranking.has_several_criteria else ()
-        sections["Too close to call"] = choosing.ties(ranking, pick)
-        sections["Cost"] = judges.costs()
         sections[f"Where {pick.judge} fails"] = [*weaknesses.sentences(ranking, pick, details, dataset), *probes]
+    if leader := None if ranking.pairs else ranking.leader:
+        misses = read_misses(marts, leader.judge)
+        sections[f"Questions that {leader.judge} gets wrong"] = training.of_misses(leader.judge, misses)
     changed = [watching.of_change(judge, day, dataset) for judge, day in ranking.changed.items()]
     sections[CHANGED] = [*changed, *grounds.before_and_after(choice)]
     sections["The race"] = grounds.race(details)
     sections["Versions"] = grounds.versions(choice, details, dataset)
     sections["Where the judges disagree"] = unlabelled.disputed(read_disputed_leads(marts))
     if ranking.pairs and (graded := graded_where(marts)):
-        graders = Judges(marts, graded, fooled=judges.fooled).choice
-        sections["On single responses"] = [choosing.headline(graders), *choosing.reasons(graders)]
+        graders = Judges(marts, graded, audited=judges.audited)
+        sections["On single responses"] = [graders.headline(), *_how_sure(graders)[LEAD]]
     sections["For comparison"] = grounds.yardsticks(ranking, details, dataset)
     sections[GROUNDS] = grounds.sentences(choice, details, dataset)
     sections[NEXT] = next_steps.sentences(choice, details, dataset, judges.ci_gates())
     return sections
+
+
+def _how_sure(judges: Judges) -> Sections:
+    """The measure that makes the headline goes first, with its pick's price."""
+    choice, rewards = judges.choice, judges.rewards
+    ties = list(choosing.ties(choice.ranking, choice.pick)) if choice.pick else []
+    if not rewards.makes_the_headline:
+        within = training.reasons(rewards) if rewards.has_enough_prompts else ()
+        return {
+            LEAD: choosing.reasons(choice),
+            COST: judges.costs(),
+            CRITERIA: (),
+            "Too close to call": ties,
+            WITHIN: within,
+        }
+    return {
+        LEAD: training.reasons(rewards),
+        COST: training.costs(rewards, rewards.pick) if rewards.pick else (),
+        WITHIN: (),
+        AS_GRADERS: [choosing.headline(choice), *choosing.reasons(choice), *ties],
+        CRITERIA: (),
+    }
 
 
 def _without_labels(marts: Marts, dataset: Dataset) -> tuple[str, Sections]:
@@ -159,12 +209,18 @@ def _without_labels(marts: Marts, dataset: Dataset) -> tuple[str, Sections]:
     return unlabelled.headline(leads, dataset), sections
 
 
-def _decided(choice: Choice) -> dict[str, Any]:
-    ranking = choice.ranking
+def _decided(judges: Judges) -> dict[str, Any]:
+    ranking, rewards = judges.ranking, judges.rewards
+    chosen = rewards if rewards.makes_the_headline else judges.choice
+    tied = rewards.tied if rewards.makes_the_headline else ranking.tied
+    graded = graded_where(judges.marts) if ranking.pairs else None
+    reward = (Judges(judges.marts, graded, audited=judges.audited).rewards if graded else rewards).pick
     decided: dict[str, Any] = {
-        "pick": choice.pick and choice.pick.judge,
-        "tied": tuple(each.judge for each in ranking.tied),
-        "cheapest": choice.cheapest and choice.cheapest.judge,
+        "pick": chosen.pick and chosen.pick.judge,
+        "tied": tuple(each.judge for each in tied),
+        "cheapest": chosen.cheapest and chosen.cheapest.judge,
+        "measure": "within_prompt" if rewards.makes_the_headline else ranking.measure.value,
+        "reward_pick": reward and reward.judge,
         "scope": ranking.scope,
         "criterion": ranking.criterion,
         "tasks": ranking.tasks,

@@ -1,20 +1,24 @@
 """One ranking of judges, read and decided on once, for the answer and the pages."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 from judgelake.advice.checkpoints import Checkpoints
-from judgelake.advice.decisions.choice import USUAL_MARGIN, Choice, Ranking, choose
+from judgelake.advice.decisions.choice import USUAL_MARGIN, Choice, Ranking, Reservation, choose
 from judgelake.advice.decisions.details import Details
 from judgelake.advice.decisions.judges import doubt_about
 from judgelake.advice.decisions.next_steps import CiGate, ci_gates
+from judgelake.advice.decisions.rewards import Rewards, rank_rewards
 from judgelake.advice.decisions.strategies import Strategies, weigh
 from judgelake.advice.evidence import floors
 from judgelake.advice.evidence.details import read_details, read_strategies
 from judgelake.advice.evidence.generators import Focus
 from judgelake.advice.evidence.judges import Where, read_ranking
+from judgelake.advice.evidence.runs import read_credits
 from judgelake.advice.evidence.watching import read_changed, read_unusable
 from judgelake.advice.sentences import costs, watching
+from judgelake.advice.sentences import rewards as training
 from judgelake.warehouse.marts import Marts
 
 
@@ -25,23 +29,35 @@ def marks_of(marts: Marts) -> dict[str, str]:
 
 @dataclass(frozen=True)
 class Judges:
-    """`margin` is in points. `fooled` spares a second look at the generators, where they have had one."""
+    """`margin` is in points. `audited` spares a second look at the generators, where they have had one."""
 
     marts: Marts
     where: Where
     margin: float = USUAL_MARGIN
-    fooled: frozenset[str] | None = None
+    audited: Mapping[str, Reservation] | None = None
 
     @cached_property
     def ranking(self) -> Ranking:
         return read_ranking(self.marts, self.where)
 
     @cached_property
+    def reservations(self) -> Mapping[str, Reservation]:
+        if self.audited is None and not self.where.basis:
+            return Checkpoints(self.marts, Focus(self.where.criterion)).audit.reservations
+        return self.audited or {}
+
+    @cached_property
     def choice(self) -> Choice:
-        fooled = self.fooled
-        if fooled is None and not self.where.basis:
-            fooled = Checkpoints(self.marts, Focus(self.where.criterion)).fooled
-        return choose(self.ranking, self.margin / 100, fooled or frozenset())
+        return choose(self.ranking, self.margin / 100, self.reservations)
+
+    @cached_property
+    def rewards(self) -> Rewards:
+        if self.where.basis:
+            return Rewards()
+        return rank_rewards(read_credits(self.marts, self.where), {*self.reservations, *self.ranking.changed})
+
+    def headline(self) -> str:
+        return training.headline(self.rewards, self.choice)
 
     @cached_property
     def details(self) -> Details:

@@ -163,15 +163,32 @@ def sample(
     existing: Annotated[bool, switch("declare the labels so far a random sample")] = False,
     task: Tasks = None,
     of: Annotated[str | None, Flag(None, "default: pairs, if the dataset has any", choices=SUBJECTS)] = None,
+    label_with: Annotated[str | None, Flag("JUDGE", "have this judge label the draw, in place of people")] = None,
+    max_cost: MaxCost = None,
 ) -> "Drawn":
-    """Draw and record what people should label next. `existing` declares the labels so far a random sample."""
+    """Draw and record what people should label next. `existing` declares the labels so far a random sample.
+
+    With `label_with`, that judge labels the draw, and its labels count as model-labelled.
+    """
     from judgelake.api.results import marts_of
-    from judgelake.curation.sampling import draw
+    from judgelake.curation import labelling, sampling
 
     if existing == (count is not None) or (existing and where_disagree):
         raise InputError("give --count N, with or without --where-disagree; or --existing alone.")
     found = Workspace.locate(workspace)
-    return draw(found.lake, marts_of(built(found), dataset), names_of(task), of, count, names_of(where_disagree))
+    if label_with and existing:
+        raise InputError("--existing draws nothing new, so --label-with has nothing to label. Give --count N.")
+    labellers = judges_of(found, [label_with]) if label_with else []
+    if len(labellers) > 1:
+        raise InputError(f'--label-with takes one judge, and "{label_with}" names several.')
+    marts = marts_of(built(found), dataset)
+    subject = of or sampling.usual_subject(marts)
+    for judge in labellers:
+        labelling.check(judge, subject)
+    drawn = sampling.draw(found.lake, marts, names_of(task), subject, count, names_of(where_disagree))
+    for judge in labellers:
+        drawn = labelling.label(found, drawn, judge, marts.all_criteria, run_options("auto", max_cost))
+    return drawn
 
 
 def annotate(

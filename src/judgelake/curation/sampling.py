@@ -1,5 +1,6 @@
 """Drawing what people should label next. The draw is recorded, so that no other label can pass for part of it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -16,11 +17,11 @@ LEAST_DISPUTED = 30
 # `has_label` leaves out labels that were asked for because judges disagreed.
 _ITEMS = {
     "pairs": """
-        select dataset, task, cluster_id, pair_id, null::text as response_id,
+        select dataset, task, cluster_id, pair_id, null::text as response_id, null::text as generator,
             label is not null or no_label_reason in ('spread', 'midpoint', 'no_majority') as has_label
         from fct_pairs""",
     "responses": """
-        select dataset, responses.task, cluster_id, null::text as pair_id, response_id,
+        select dataset, responses.task, cluster_id, null::text as pair_id, response_id, generator,
             coalesce(rated.criteria, []) || if(correct is null, [], ['overall']) as marked,
             len(marked) > 0 and list_has_all(marked, coalesce(asked.criteria, [])) as has_label
         from fct_responses as responses join fct_prompts using (dataset, prompt_id)
@@ -62,6 +63,10 @@ class Drawn:
     model_labels: int = 0
 
 
+def usual_subject(marts: Marts) -> str:
+    return "pairs" if marts.mart("mart_datasets")["pairs"].sum() else "responses"
+
+
 def draw(
     lake: Lake, marts: Marts, tasks: Sequence[str], subject: str | None, count: int | None, judges: Sequence[str]
 ) -> Drawn:
@@ -69,7 +74,7 @@ def draw(
     sizes = marts.mart("mart_datasets")
     for task in set(tasks) - set(sizes["task"]):
         raise InputError(f'there is no task "{task}". {suggest(task, sizes["task"])}')
-    subject = subject or ("pairs" if sizes["pairs"].sum() else "responses")
+    subject = subject or usual_subject(marts)
     method = "existing" if count is None else "disagreement" if judges else "random"
     with locks.hold_changes(lake), scratch_database() as con:
         create_views(con, marts.warehouse)
@@ -81,7 +86,10 @@ def draw(
         if not scalar(con, "select count(*) from items"):
             raise InputError(f'"{marts.dataset}" has no {subject} to draw from.')
         versions = _mark_disputed(con, marts, subject, judges) if judges else []
-        con.execute(f"create table drawn as select *, {_is_drawn(method, count or 0)} as is_drawn from items")
+        generators = scalar(con, "select count(*) from (select distinct generator from items)")
+        con.execute(
+            f"create table drawn as select *, {_is_drawn(method, count or 0, generators)} as is_drawn from items"
+        )
         chosen = con.execute(f"select item_id, has_label from drawn where is_drawn order by {_ORDER}, 1").fetchall()
         if not chosen:
             lack = f"the judges agree on all the unlabelled {subject}" if judges else f"no {subject} have a label"
@@ -92,10 +100,12 @@ def draw(
     return Drawn(method, subject, population, disputed, ids, to_label, marts.dataset)
 
 
-def _is_drawn(method: str, count: int) -> str:
-    """A larger draw contains a smaller one. A random draw takes whole prompts, for all their generators."""
+def _is_drawn(method: str, count: int, generators: int) -> str:
+    """A larger draw contains a smaller one. A random draw takes whole prompts, and as many from each generator."""
     if method == "existing":
         return "has_label"
+    if method == "random" and generators <= count:
+        return f"rank() over (partition by generator order by {_ORDER}) <= {math.ceil(count / generators)}"
     if method == "random":
         return f"rank() over (order by {_ORDER}) <= {count}"
     place = "row_number() over (partition by is_disputed order by md5('sample ' || item_id))"

@@ -28,7 +28,23 @@ _VERSION_RUNS = """
     select judge, judge_version, run, from_json(details -> 'datasets', '["text"]') as datasets
     from history.judges left join lake.runs using (run) where not retracted"""
 # A tournament's matches are stored and judged like pairs, but are no part of the data.
-_DATASET_PAIRS = "create or replace view lake.dataset_pairs as from lake.pairs where role != 'match'"
+# Nor is a pair that `pairs` made from grades of reasoning, once a later grade contradicts its label.
+_DATASET_PAIRS = """
+    create or replace view lake.dataset_pairs as
+    with grades as (
+        select dataset, response_id, upper(grade) as grade from lake.human_ratings
+        where response_id is not null and grade is not null and criterion = 'overall'
+    ),
+    from_grades as (
+        select dataset, pair_id, unnest([response_a_id, response_b_id]) as response_id,
+            unnest([label = 'A', label = 'B']) as is_chosen, metadata ->> 'rejected_for' as rejected_for
+        from lake.pairs where contains(metadata, '"rejected_for"') and exists (from grades)
+    ),
+    contradicted as (
+        select dataset, pair_id from from_grades join grades using (dataset, response_id)
+        where if(is_chosen, grade not in ('A', 'B'), rejected_for = 'flawed reasoning' and grade != 'C')
+    )
+    from lake.pairs anti join contradicted using (dataset, pair_id) where role != 'match'"""
 _DATASET_JUDGES = """
     create or replace view lake.dataset_judges as
     with readings as (

@@ -104,7 +104,8 @@ PAIRS = Table(
 )
 HUMAN_RATINGS = Table(
     "human_ratings",
-    {"dataset": TEXT, "pair_id": TEXT, "response_id": TEXT, "rater": TEXT, "criterion": TEXT},
+    # `step` is the number of a question in the prompt's checklist.
+    {"dataset": TEXT, "pair_id": TEXT, "response_id": TEXT, "rater": TEXT, "criterion": TEXT, "step": INT},
     {"rating": FLOAT, "grade": TEXT, "scale_low": FLOAT, "scale_high": FLOAT, "anonymous": FLAG, "label_origin": TEXT},
 )
 # What a rater passed over: `kind` is `skip` or `flag`.

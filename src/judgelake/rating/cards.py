@@ -25,6 +25,8 @@ def card_of(queue: Queue, rater: str, item: Item) -> dict[str, Any]:
         "key": item.key,
         # From the rows just read, in case they were replaced a moment ago.
         "shown": item.shown_with([prompt["content_hash"], *(responses[n]["content_hash"] for n in item.response_ids)]),
+        "wording": queue.wording(item),
+        "marks": [choice and choice.name for choice in queue.choices_made(rater, item)],
         "title": _title(item, questions),
         "hint": _wording(questions[0]) if is_one_mark else hint,
         "is_criterion": is_one_mark,
@@ -45,12 +47,16 @@ def card_of(queue: Queue, rater: str, item: Item) -> dict[str, Any]:
 
 
 def _title(item: Item, questions: list[Question]) -> str:
+    if questions[0].step:
+        return "Answer each question about this response, from the top."
     if len(questions) > 1:
         return "Rate this response on each criterion, from the top."
     return "How good is this response?" if questions[0].scale else choices.TITLES[item.kind]
 
 
 def _wording(question: Question) -> str:
+    if question.step or question.text == question.criterion:
+        return question.text
     name = "" if question.criterion == OVERALL and (question.text or not question.scale) else question.criterion
     return ": ".join(filter(None, (name, question.text)))
 

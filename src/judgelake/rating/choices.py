@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from judgelake.rating.items import PAIR, PASS_FAIL, REASONING, Said
+from judgelake.rating.items import PAIR, PASS_FAIL, REASONING, Asked, Said
 from judgelake.replies.reading import OVERALL
 
 EQUAL = "equal"
@@ -21,6 +21,7 @@ _SIDES = [*(f"First {degree}" for degree in _DEGREES), *(f"Second {degree}" for 
 _SCALE = [Choice(str(number), label, str(number)) for number, label in enumerate(_SIDES, 1)]
 _GRADES = ("Sound", "Sound, could be better", "Major errors", "No reasoning", "Wrong or unverifiable")
 _PASS_FAIL = (Choice("pass", "Pass", "1"), Choice("fail", "Fail", "2"))
+_YES_NO = (Choice("pass", "Yes", "1"), Choice("fail", "No", "2"))
 TITLES = {
     PAIR: "Which response fulfils the request better?",
     REASONING: "How sound is this reasoning?",
@@ -36,6 +37,12 @@ class Question:
     criterion: str = OVERALL
     text: str = ""
     scale: tuple[int, int] | None = None
+    # Its number, if it is one of a checklist.
+    step: int | None = None
+
+    @property
+    def asked(self) -> Asked:
+        return self.criterion.lower(), self.step
 
     @property
     def choices(self) -> Sequence[Choice]:
@@ -44,13 +51,16 @@ class Question:
         if self.kind == REASONING:
             return [Choice("ABCDE"[number], label, str(number + 1)) for number, label in enumerate(_GRADES)]
         if self.scale is None:
-            return _PASS_FAIL
+            return _YES_NO if self.step else _PASS_FAIL
         low, high = self.scale
         ends = {low: " (worst)", high: " (best)"}
         return [Choice(str(n), f"{n}{ends.get(n, '')}", str(n % 10)) for n in range(low, high + 1)]
 
     def is_answered_by(self, said: Said | None) -> bool:
         return said is not None and (said.grade if self.kind == REASONING else said.rating) is not None
+
+    def choice_in(self, said: Said | None, is_swapped: bool) -> Choice | None:
+        return next((each for each in self.choices if self.with_answer(said, each.name, is_swapped) == said), None)
 
     def with_answer(self, before: Said | None, name: str | None, is_swapped: bool) -> Said:
         """With None, the answer is taken back. In the lake, a pair's 6 is strongly A."""

@@ -1,6 +1,7 @@
 """The criteria on which people are asked to rate a dataset's single responses."""
 
 import json
+from collections.abc import Iterator
 from typing import Any
 
 from judgelake.lake.current import fetch, snapshot
@@ -14,12 +15,12 @@ _GRADED = """
     join lake.judges as judges using (judge, judge_version) where dataset = ? order by all"""
 _RATED = """
     select criterion, mode(scale_low) as low, mode(scale_high) as high from lake.human_ratings
-    where dataset = ? and response_id is not null and rating is not null group by all"""
+    where dataset = ? and response_id is not null and rating is not null group by all order by all"""
 _MOST_WORDS = 600
 
 
 def questions_for(workspace: Workspace, dataset: str, wanted: str | None) -> list[Question]:
-    """The one that is wanted, by its name or in words. Otherwise all that the dataset's judges grade."""
+    """The one that is wanted, by its name or in words. Otherwise all that the dataset's labels or judges have."""
     with snapshot(workspace.lake) as con:
         graded = [
             _described(row["criterion"], json.loads(row["settings"]), json.loads(row["criteria"]))
@@ -27,16 +28,30 @@ def questions_for(workspace: Workspace, dataset: str, wanted: str | None) -> lis
         ]
         rated = {row["criterion"].lower(): row for row in fetch(con, _RATED, [dataset])}
     known: dict[str, list[dict[str, Any]]] = {}
-    for each in graded or _in_settings(workspace):
+    for each in _as_measured(graded or _in_settings(workspace), [row["criterion"] for row in rated.values()]):
         known.setdefault(each["criterion"], []).append(each)
+    for folded, row in rated.items():
+        if folded not in map(str.lower, known):
+            known[row["criterion"]] = []
     if wanted:
-        named = [
-            name
-            for name in (*known, *(row["criterion"] for row in rated.values()))
-            if name.lower() == wanted.strip().lower()
-        ]
+        named = [name for name in known if name.lower() == wanted.strip().lower()]
         known = {named[0]: known.get(named[0], [])} if named else {wanted.strip(): []}
     return [_question(name, described, rated.get(name.lower())) for name, described in known.items()] or [Question()]
+
+
+def _as_measured(described: list[dict[str, Any]], labelled: list[str]) -> Iterator[dict[str, Any]]:
+    """A judge with one score is measured on the labels' criteria. Two that were asked different things need two."""
+    texts = {each["text"].strip() for each in described if each["criterion"] == OVERALL} - {""}
+    for each in described:
+        text = each["text"].strip()
+        if each["criterion"] != OVERALL or OVERALL in labelled:
+            yield each
+        elif text in labelled or (text and len(texts) > 1):
+            yield {**each, "criterion": text}
+        elif len(labelled) == 1:
+            yield {**each, "criterion": labelled[0]}
+        elif not labelled:
+            yield each
 
 
 def _in_settings(workspace: Workspace) -> list[dict[str, Any]]:

@@ -10,10 +10,14 @@ from judgelake.system.hashing import digest
 PAIR, REASONING, PASS_FAIL = "pair", "reasoning", "pass-fail"
 # A pair's id or a response's.
 Subject = tuple[str | None, str | None]
+# A criterion in lower case, and the number of a question in the checklist.
+Asked = tuple[str, int | None]
 # `changed` is the run that last wrote anything that the rater sees.
 _ITEMS = f"""
     with prompts as (
-        select prompt_id, task, content_hash as prompt_hash, run as prompt_run from lake.prompts
+        select prompt_id, task, content_hash as prompt_hash, run as prompt_run,
+            json_extract_string(metadata, '$.checklist[*]') as checklist
+        from lake.prompts
         where dataset = $dataset and content_hash is not null
     ),
     responses as (
@@ -30,11 +34,11 @@ _ITEMS = f"""
             [response_a_id, response_b_id] as response_ids, [prompt_hash, a.content_hash, b.content_hash] as hashes,
             drawn_pairs.pair_id is not null as is_drawn,
             not $grades_only and (is_drawn or easy_side is null) as is_wanted, false as is_marked,
-            greatest(prompt_run, a.run, b.run) as changed
+            greatest(prompt_run, a.run, b.run) as changed, null::text[] as checklist
         from pairs join prompts using (prompt_id)
         left join (select distinct pair_id from drawn) as drawn_pairs using (pair_id)
         join responses as a on a.response_id = response_a_id join responses as b on b.response_id = response_b_id
-        where label is null
+        where label is null or (label_origin = 'model' and drawn_pairs.pair_id is not null)
     ),
     singles as (
         select *, drawn_responses.response_id is not null as is_drawn,
@@ -46,17 +50,17 @@ _ITEMS = f"""
     from of_pairs
     union all
     select '{REASONING}', null, response_id, prompt_id, [response_id], hashes,
-        false, correct is not false, false, changed
+        false, correct is not false, false, changed, null
     from singles where is_reasoning
     union all
     select '{PASS_FAIL}', null, response_id, prompt_id, [response_id], hashes,
-        is_drawn, true, correct is not null, changed
+        is_drawn, true, correct is not null, changed, checklist
     from singles
     where is_drawn or $grades_only or (role = 'candidate' and not is_reasoning and not exists (from pairs))
     order by pair_id, response_id, kind"""
 _SAID = """
-    select pair_id, response_id, rater, criterion, rating, grade, scale_low, scale_high, null as kind, run, seq
-    from lake.human_ratings where dataset = $dataset
+    select pair_id, response_id, rater, criterion, step, rating, grade, scale_low, scale_high, null as kind, run, seq
+    from lake.human_ratings where dataset = $dataset and label_origin is distinct from 'model'
     union all by name
     select pair_id, response_id, rater, kind, run, seq from lake.flags where dataset = $dataset
     order by run, seq"""
@@ -76,6 +80,7 @@ class Item:
     is_wanted: bool
     is_marked: bool
     changed: int
+    checklist: list[str] | None = None
 
     @cached_property
     def key(self) -> str:
@@ -109,8 +114,19 @@ class Said:
 class Record:
     """One rater's ratings by subject and criterion, and their skips and flags with each one's run. Oldest first."""
 
-    said: dict[Subject, dict[str, Said]] = field(default_factory=dict)
+    said: dict[Subject, dict[Asked, Said]] = field(default_factory=dict)
     passed: dict[Subject, tuple[str, int]] = field(default_factory=dict)
+    # Every subject that the rater has touched, the latest last.
+    turns: dict[Subject, None] = field(default_factory=dict)
+
+    def touch(self, subject: Subject) -> None:
+        self.turns.pop(subject, None)
+        self.turns[subject] = None
+
+    def say(self, subject: Subject, asked: Asked, said: Said) -> None:
+        own = self.said.setdefault(subject, {})
+        own.pop(asked, None)
+        own[asked] = said
 
 
 def items_of(con: Connection, dataset: str, grades_only: bool) -> list[Item]:
@@ -121,9 +137,10 @@ def records_of(con: Connection, dataset: str) -> dict[str, Record]:
     records: dict[str, Record] = {}
     for row in fetch(con, _SAID, {"dataset": dataset}):
         record, subject = records.setdefault(row["rater"], Record()), (row["pair_id"], row["response_id"])
+        record.touch(subject)
         if row["kind"]:
             record.passed[subject] = row["kind"], row["run"]
         else:
             said = Said(row["rating"], row["grade"], row["scale_low"], row["scale_high"])
-            record.said.setdefault(subject, {})[row["criterion"].lower()] = said
+            record.say(subject, (row["criterion"].lower(), row["step"]), said)
     return records

@@ -6,7 +6,7 @@ time however many there are.
 
 import itertools
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,8 +17,8 @@ from judgelake.lake import saved_settings
 from judgelake.lake.current import snapshot
 from judgelake.lake.schema import FLAGS, HUMAN_RATINGS, Table
 from judgelake.lake.store import Lake, run_id
-from judgelake.rating.choices import Question
-from judgelake.rating.items import PAIR, PASS_FAIL, REASONING, Item, Record, Said, items_of, records_of
+from judgelake.rating.choices import Choice, Question
+from judgelake.rating.items import PAIR, PASS_FAIL, REASONING, Asked, Item, Record, Said, Subject, items_of, records_of
 from judgelake.replies.reading import OVERALL
 from judgelake.settings import Labels
 from judgelake.system.hashing import coin, digest
@@ -37,7 +37,8 @@ class Progress:
     done: int
     remaining: int
     upcoming: list[Item]
-    last: Item | None
+    # The rater's latest mark, skip or flag, as `undo` takes it.
+    last: str | None
     # Those of the items that the page holds which still want this rater.
     still_open: list[str]
     drawn: int
@@ -74,13 +75,27 @@ class Queue:
         self._is_drawn = np.array([item.is_drawn for item in self._items], bool)
         self._lacking = np.array([self._raters_lacking(item) for item in self._items], int)
         self._orders: dict[str, Any] = {}
-        # The places of the items that each rater has answered or passed over, the latest last.
-        self._done: dict[str, dict[int, None]] = {}
+        self._by_subject: dict[Subject, list[Item]] = {}
+        for item in self._items:
+            self._by_subject.setdefault(item.subject, []).append(item)
         # What is said from now on must outrank what the other command wrote, and so needs a later run.
         self._runs, self._run = runs, 0
 
     def questions(self, item: Item) -> list[Question]:
-        return self._questions[item.kind]
+        asked = self._questions[item.kind]
+        if not item.checklist or (self._grades_only and asked[0].criterion != OVERALL):
+            return asked
+        criterion = asked[0].criterion if len(asked) == 1 else OVERALL
+        of_the_list = [Question(criterion=criterion, text=text, step=n) for n, text in enumerate(item.checklist, 1)]
+        return [*of_the_list, *(each for each in asked if each.criterion != criterion)]
+
+    def wording(self, item: Item) -> str:
+        """Changes with what is asked about an item."""
+        return digest([[each.criterion, each.text, each.scale] for each in self.questions(item)])
+
+    def choices_made(self, rater: str, item: Item) -> list[Choice | None]:
+        asked = zip(self.questions(item), self._said(rater, item), strict=True)
+        return [question.choice_in(said, self.is_swapped(rater, item)) for question, said in asked]
 
     def name_for(self, typed: str) -> str:
         """A name that is in the lake stays as it is, and other spellings of it come to it."""
@@ -92,7 +107,7 @@ class Queue:
         self, rater: str, count: int = 2, besides: Collection[str] = (), past_the_draw: bool = True
     ) -> Progress:
         """The draw comes first, then what is nearest to a label. What the rater skipped comes after either."""
-        order, done = self._order_of(rater), self._done[rater]
+        order = self._order_of(rater)
         is_open = (self._lacking > 0) & (order >= 0)
         drawn = [
             int(each.sum()) for each in (self._is_drawn, is_open & self._is_drawn, (self._lacking > 0) & self._is_drawn)
@@ -106,8 +121,21 @@ class Queue:
         while len(upcoming) < count and np.isfinite(priority).any():
             upcoming.append(self._items[place := priority.argmin()])
             priority[place] = np.inf
-        last = self._items[next(reversed(done))] if done else None
-        return Progress(len(done), int(is_open.sum()), upcoming, last, still_open, *drawn)
+        done = int((order < 0).sum())
+        return Progress(done, int(is_open.sum()), upcoming, self._last(rater), still_open, *drawn)
+
+    def _last(self, rater: str) -> str | None:
+        record = self._records.get(rater, Record())
+        for subject in reversed(record.turns):
+            for item in self._by_subject.get(subject, ()):
+                if self._passed(rater, item):
+                    return item.key
+                answered = zip(self.questions(item), self._said(rater, item), strict=True)
+                numbers = {each.asked: n for n, (each, said) in enumerate(answered) if each.is_answered_by(said)}
+                for asked in reversed(record.said.get(subject, {})):
+                    if asked in numbers:
+                        return f"{item.key} {numbers[asked]}"
+        return None
 
     def is_swapped(self, rater: str, item: Item) -> bool:
         """Whether this rater sees response B first. It is the same for every spelling, and after a restart."""
@@ -116,11 +144,15 @@ class Queue:
     def has_skipped(self, rater: str, item: Item) -> bool:
         return self._passed(rater, item) == "skip"
 
-    def rate(self, rater: str, key: str, shown: str, names: str | Sequence[str], note: str = "") -> bool:
+    def rate(
+        self, rater: str, key: str, shown: str, names: str | Sequence[str], note: str = "", wording: str | None = None
+    ) -> bool:
         """`names` has a choice for each question, or is `skip` or `flag`. Returns whether that is news."""
         item, names = self._item(key), [names] if isinstance(names, str) else list(names)
         if item.shown != shown:
             raise Refused("That was not saved: its content was replaced while it was on your screen.")
+        if wording not in (None, self.wording(item)):
+            raise Refused("That was not saved: the question changed while it was on your screen.")
         is_passing, questions = names in (["skip"], ["flag"]), self.questions(item)
         valid = ({choice.name for choice in question.choices} for question in questions)
         if not is_passing and (len(names) != len(questions) or not all(map(set.__contains__, valid, names))):
@@ -133,19 +165,28 @@ class Queue:
             return False
         self._order_of(rater)
         if not is_passing:
-            self._save(rater, item, names)
+            self._save(rater, item, dict(enumerate(names)))
         self._pass(rater, item, names[0] if is_passing else None, note)
+        self._records[rater].touch(item.subject)
         self._note(rater, item)
         return True
 
-    def undo(self, rater: str, key: str) -> Item:
+    def undo(self, rater: str, last: str) -> tuple[Item, str]:
+        """Take back what `Progress.last` names. Returns its item, and what was taken back, in words."""
+        key, _, number = last.partition(" ")
         item = self._item(key)
         self._order_of(rater)
-        if self._has_answered(rater, item):
-            self._save(rater, item, [None] * len(self.questions(item)))
-        self._pass(rater, item, None)
+        if number.isdigit() and int(number) < len(self.questions(item)):
+            question, choice = self.questions(item)[int(number)], self.choices_made(rater, item)[int(number)]
+            about = question.text or question.criterion
+            taken = f"“{choice.label}”" if choice else "your mark"
+            taken += f" on “{about}”" * (len(self.questions(item)) > 1)
+            self._save(rater, item, {int(number): None})
+        else:
+            taken = f"your {self._passed(rater, item) or 'skip'}"
+            self._pass(rater, item, None)
         self._note(rater, item)
-        return item
+        return item, taken
 
     def _item(self, key: str) -> Item:
         if key not in self._places:
@@ -154,7 +195,7 @@ class Queue:
 
     def _said(self, rater: str, item: Item) -> list[Said | None]:
         own = self._records[rater].said.get(item.subject, {}) if rater in self._records else {}
-        return [own.get(question.criterion.lower()) for question in self.questions(item)]
+        return [own.get(question.asked) for question in self.questions(item)]
 
     def _with(self, rater: str, item: Item, names: Sequence[str | None]) -> list[Said]:
         asked = zip(self.questions(item), self._said(rater, item), names, strict=True)
@@ -172,20 +213,22 @@ class Queue:
         """On the criterion that lacks most."""
         said = [self._said(rater, item) for rater, record in self._records.items() if item.subject in record.said]
         given = (
-            sum(question.is_answered_by(own[n]) for own in said) + (item.is_marked and question.criterion == OVERALL)
+            sum(question.is_answered_by(own[n]) for own in said)
+            + (item.is_marked and question.asked == (OVERALL, None))
             for n, question in enumerate(self.questions(item))
         )
-        return item.is_wanted * (1 if item.kind == PASS_FAIL else self.rules.min_raters) - min(given)
+        return item.is_wanted * (self.rules.response_raters if item.kind == PASS_FAIL else self.rules.min_raters) - min(
+            given
+        )
 
     def _order_of(self, rater: str) -> Any:
         """A number from 0 to 1 for each item, a large one for those skipped, and -1 for those answered or flagged."""
         if rater not in self._orders:
             self._orders[rater] = np.random.default_rng(int(digest(_folded(rater)), 16)).random(len(self._items))
-            self._done[rater], record = {}, self._records.get(rater, Record())
-            turns = {subject: turn for turn, subject in enumerate((*record.passed, *record.said))}
-            for item in sorted((i for i in self._items if i.subject in turns), key=lambda i: turns[i.subject]):
-                if self._has_answered(rater, item) or self._passed(rater, item):
-                    self._note(rater, item)
+            for subject in self._records.get(rater, Record()).turns:
+                for item in self._by_subject.get(subject, ()):
+                    if self._has_answered(rater, item) or self._passed(rater, item):
+                        self._note(rater, item)
         return self._orders[rater]
 
     def _note(self, rater: str, item: Item) -> None:
@@ -194,19 +237,21 @@ class Queue:
         self._orders[rater][place] = (
             -1 if has_answered or passed == "flag" else _SKIPPED + next(self._seq) if passed else 0
         )
-        self._done[rater].pop(place, None)
-        if has_answered or passed:
-            self._done[rater][place] = None
 
-    def _save(self, rater: str, item: Item, names: Sequence[str | None]) -> None:
-        said = dict(zip((each.criterion for each in self.questions(item)), self._with(rater, item, names), strict=True))
-        rows = [
-            {"criterion": name, "anonymous": False, "retracted": each == Said(), **vars(each)}
-            for name, each in said.items()
-        ]
+    def _save(self, rater: str, item: Item, names: Mapping[int, str | None]) -> None:
+        """`names` has a choice for some of the questions, by their numbers. None takes an answer back."""
+        questions, before, rows = self.questions(item), self._said(rater, item), []
+        changed: dict[Asked, Said] = {}
+        for number, name in names.items():
+            question = questions[number]
+            said = question.with_answer(before[number], name, self.is_swapped(rater, item))
+            if said != (before[number] or Said()):
+                about = {"criterion": question.criterion, "step": question.step, "anonymous": False}
+                rows.append({**about, "retracted": said == Said(), **vars(said)})
+                changed[question.asked] = said
         self._append(HUMAN_RATINGS, rater, item, rows)
-        own = self._records.setdefault(rater, Record()).said.setdefault(item.subject, {})
-        own |= {name.lower(): each for name, each in said.items()}
+        for asked, said in changed.items():
+            self._records.setdefault(rater, Record()).say(item.subject, asked, said)
 
     def _pass(self, rater: str, item: Item, kind: str | None, note: str = "") -> None:
         """With None, an earlier skip or flag is taken back."""

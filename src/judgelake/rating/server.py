@@ -26,6 +26,7 @@ class Message(BaseModel):
     rater: str = Field(pattern=r"\S", max_length=200)
     key: str = ""
     shown: str = ""
+    wording: str = ""
     choice: str | list[str] = ""
     past_the_draw: bool = False
     note: str = Field("", max_length=2000)
@@ -41,12 +42,15 @@ def application(queue: Queue, token: str | None, is_private: bool) -> web.Applic
         queue.refresh()
         rater, reply = queue.name_for(message.rater), dict[str, Any]()
         if action == "rate":
-            reply["is_new"] = queue.rate(rater, message.key, message.shown, message.choice, message.note)
+            reply["is_new"] = queue.rate(
+                rater, message.key, message.shown, message.choice, message.note, message.wording
+            )
         elif action == "undo":
-            reply["undone"] = card_of(queue, rater, queue.undo(rater, message.key))
+            item, reply["taken_back"] = queue.undo(rater, message.key)
+            reply["undone"] = card_of(queue, rater, item)
         progress = queue.progress(rater, message.count, message.besides, message.past_the_draw)
         cards = [card_of(queue, rater, item) for item in progress.upcoming]
-        counts = {"done": progress.done, "remaining": progress.remaining, "last": progress.last and progress.last.key}
+        counts = {"done": progress.done, "remaining": progress.remaining, "last": progress.last}
         counts |= {name: getattr(progress, name) for name in ("drawn", "drawn_left", "drawn_lacking")}
         return {**reply, **counts, "rater": rater, "cards": cards, "still_open": progress.still_open}
 
@@ -89,5 +93,7 @@ def serve(queue: Queue, host: str, port: int | None, token: str | None) -> None:
                 f"A pair's label takes {queue.rules.min_raters} raters. Working alone? Set `min_raters = 1` under "
                 "`[labels]` in judgelake.toml."
             )
+        if queue.rules.response_raters == 1:
+            say("One person rates each single response. For two, set `response_raters = 2` under `[labels]`.")
         say("Each rating is saved at once. `judgelake build` turns them into labels, and Ctrl-C stops this server.")
         hosting.run_until_interrupted(application(queue, token, hosting.is_loopback(host)), listener)

@@ -3,7 +3,8 @@
 1. Set aside what is not the judge's own conclusion: quotations, reports of what a response says, menus and conditions.
    A reply's only marker otherwise stands, wherever it is, unless it may come from the judged content.
 2. Read the form that the prompt asked for. Failing that, a marker goes before a sentence.
-3. If those that remain disagree, and the last is not given as final, the reply is unusable.
+3. If those that remain disagree, and the last is not given as final, the reply is unusable. So it is if a marker in a
+   box or a code block contradicts the judge's own sentence.
 
 Every expression has bounded repeats and looks at a bounded stretch, so reading takes time linear in the reply.
 """
@@ -141,9 +142,16 @@ def conclusion(words: Words, claims: Sequence[Claim], context: Context) -> Claim
     found = _last_word(words, asked or _strongest(firm))
     if not asked and any(claim.value != found.value for claim in _later_conclusions(words, firm, found)):
         raise Unusable
-    if found.value is None:
+    if found.value is None or _may_be_an_exhibit(words, firm, found):
         raise Unusable
     return found
+
+
+def _may_be_an_exhibit(words: Words, claims: list[Claim], found: Claim) -> bool:
+    """A marker in a box or a code block that contradicts the judge's own sentence may show what a response wrote."""
+    is_set_off = found.form == "boxed" or words.quotation_at(found.start) is not None
+    statements = [claim for claim in claims if claim.form == "statement"]
+    return is_set_off and any(claim.value != found.value for claim in statements[-1:]) and not _is_final(words, found)
 
 
 def _is_set_aside(words: Words, claim: Claim) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 # Raise this whenever the rules change. `status` then says that `reparse` would read the saved replies better.
-READER = 3
+READER = 4
 OVERALL = "overall"
 STATUSES = ("ok", "unparseable", "refused", "truncated", "unsupported", "error")
 NUMBER = r"[-+−]?(?:\d{1,12}(?:\.\d{1,20})?|\.\d{1,20})(?:[eE][-+]?\d{1,3})?"

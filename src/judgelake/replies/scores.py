@@ -24,7 +24,7 @@ _NO_NOUN = (
     r"| (?!points|stars|overall|because|since|as\b|and\b|but\b|due|given|for this|is\b|on\b|here)[a-z])"
 )
 _AFTER_LABEL = rf"(?: ?\([^()\n]{{1,30}}\))?\*{{0,3}}(?: ?:| is:?| ?=| [-–—](?= ))[\s*\[<\"']{{0,12}}(?:an? )?{_VALUE}"
-_NAME = r"(?:score|rating|grade)"
+_NAME = r"(?:score|rating|grade|reward)"
 _FORMS = [
     re.compile(form, re.IGNORECASE)
     for form in (
@@ -47,7 +47,8 @@ _FORM_NAMES = (
 )
 # "Accuracy score: 9" and "Style: 4/10" score one aspect.
 _ASPECT = re.compile(
-    r"\b(?!(?:final|overall|total|my|the|a|so|score|rating|grade|verdict)\b)([a-z]{3,20})\*{0,2}:?[ *]{1,4}$", re.I
+    r"\b(?!(?:final|overall|total|my|the|a|so|score|rating|grade|reward|verdict)\b)([a-z]{3,20})\*{0,2}:?[ *]{1,4}$",
+    re.I,
 )
 _FOR_AN_ASPECT = re.compile(r"\*{0,2} (?:for|on) (?!this|the (?:response|answer|whole|scale)|a scale|balance)", re.I)
 
@@ -102,7 +103,7 @@ def _without_ranges(words: Words) -> Words:
 
 def _claims(words: Words, expected: Expected) -> Iterator[Claim]:
     name = expected.criterion.lower()
-    keys = (f"{name}_score", "final_score", "overall_score", "score", "rating", name)
+    keys = (f"{name}_score", "final_score", "overall_score", "score", "rating", "reward", name)
     yield from in_json(words, keys, partial(_in_field, expected))
     words = _without_ranges(words)
     ends: set[int] = set()
@@ -123,6 +124,8 @@ def _is_of_an_aspect(words: Words, claim: Claim, criterion: str) -> bool:
 
 
 def _in_field(expected: Expected, value: Any) -> float:
+    if isinstance(value, list) and len(value) == 1:
+        [value] = value
     if isinstance(value, str) and (match := re.fullmatch(_VALUE, value.strip()[:80])):
         return _on_scale(expected, match)
     return to_number(value)

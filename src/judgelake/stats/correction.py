@@ -132,16 +132,28 @@ def rate_gaps(found: Rates) -> tuple[Array, Test]:
 
 
 def trend(found: Rates, places: Array) -> tuple[Array, Test]:
-    """The change from the first place to the last along a straight line, fitted with weights by labelled prompts."""
+    return contrast(found, trend_weights(found, places))
+
+
+def trend_weights(found: Rates, places: Array) -> Array:
+    """For the change from the first place to the last along a straight line, fitted by labelled prompts."""
     prompts = found.share.prompts
     centred = places - np.average(places, weights=prompts)
-    weights = np.ptp(places) * prompts * centred / (prompts * centred**2).sum()
-    all_prompts, residuals = (found.totals.labelled > 0).any(axis=0).sum(), weights @ found.residuals
-    variance = prompt_variance((residuals**2).sum(), all_prompts, len(places))
-    doubt = _doubt(((weights / prompts) ** 2).sum(), residuals, found.are_grades)
-    change = weights @ found.share.value
+    return np.asarray(np.ptp(places) * prompts * centred / (prompts * centred**2).sum())
+
+
+def contrast(found: Rates, weights: Array, less: Rates | None = None) -> tuple[Array, Test]:
+    """A weighted sum of the generators' rates. `less` is another outcome of the same items, to subtract first."""
+    change, residuals = weights @ found.share.value, weights @ found.residuals
+    if less:
+        change, residuals = change - weights @ less.share.value, residuals - weights @ less.residuals
+    is_used = (weights != 0) | (np.count_nonzero(weights) > 2)
+    prompts, fitted = (found.totals.labelled[is_used] > 0).any(axis=0).sum(), is_used.sum()
+    variance = prompt_variance((residuals**2).sum(), prompts, fitted)
+    doubt = _doubt(((weights / found.share.prompts) ** 2).sum(), residuals, found.are_grades)
     # A line through rates from 0 to 1 can leave that range at its ends, which no rate does.
-    return np.clip(change, -1, 1), t_test(change, np.sqrt(variance + doubt), all_prompts - len(places), bound=1)
+    bound = 2 if less else 1
+    return np.clip(change, -bound, bound), t_test(change, np.sqrt(variance + doubt), prompts - fitted, bound)
 
 
 def _doubt(of_passes: Array, residuals: Array, are_grades: bool) -> Array:

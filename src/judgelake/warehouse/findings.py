@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from judgelake.system.hashing import digest
 from judgelake.warehouse.reader import Warehouse, details
 from judgelake.workspace import Workspace
 
@@ -45,6 +46,11 @@ def last_findings(warehouse: Warehouse, dataset: str) -> list[Finding]:
         recorded = json.loads((warehouse.folder.parents[1] / f"{FINDINGS_FILE}.json").read_text(encoding="utf-8"))
         return [Finding(**found) for found in recorded["findings"] if found["dataset"] == dataset]
     return []
+
+
+def rows_file(warehouse: Warehouse, check: str) -> Path:
+    """A Parquet file of every row that a check found, where a `Finding` holds only the first."""
+    return warehouse.folder / f"{digest(check)}.found"
 
 
 def data_docs(workspace: Workspace) -> Path:

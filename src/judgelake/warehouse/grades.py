@@ -13,8 +13,22 @@ from judgelake.stats.clusters import Clusters
 from judgelake.stats.ranking import COVERAGE
 from judgelake.warehouse.arrays import Columns, Relation, Rows, by_keys, matrix, numbers_of, taken
 
-# An item is one response on one criterion.
-_ITEM = "hash(response_id, criterion) as item"
+# An item is one response on one criterion, or one question of its checklist.
+_ITEM = "hash(response_id, criterion, step) as item"
+_LABEL_OF_A_MARK = """* exclude (says_yes) replace (
+    coalesce(says_yes::double, human) as human, coalesce(says_yes, human_passes) as human_passes)"""
+_MARKS = """dataset, response_id, criterion, judge, judge_version, step, mark,
+    human_passes as is_yes, judge_passes as says_yes"""
+_GRADE_OF_A_MARK = """* replace (
+    coalesce(mark, score) as score,
+    coalesce(mark, scaled_score) as scaled_score,
+    if(mark is null, cut, null) as cut,
+    if(mark is null, cut_origin, 'none') as cut_origin,
+    case
+        when step is null or (cell is null and mark is null and score is not null) then cell
+        when is_yes then if(says_yes, 'true_pass', 'false_fail')
+        else if(not says_yes, 'true_fail', 'false_pass')
+    end as cell)"""
 _LABELS = f"""{_ITEM}, hash(criterion) as criterion_key, hash(cluster_id) as prompt, hash(task) as task_key, human,
     human_passes as passes, is_held_out, cast(md5_number_lower(response_id) % 1000003 as double) as lot,
     md5_number_upper(response_id) as response"""
@@ -98,9 +112,18 @@ def for_each(scopes: list[Grades], measure: Callable[[Grades], Columns]) -> Iter
         yield {**(widest if grades.cells is scopes[0].cells else measure(grades)), **grades.about}
 
 
-def criteria_of(labels: Relation, grades: Relation, versions: Relation) -> Iterator[list[Grades]]:
-    """From int_human_grades, int_grades and int_versions: each criterion's scopes, and those of all together."""
-    grades = grades.filter("is_labelled")
+def _by_question(labels: Relation, grades: Relation, marks: Relation) -> tuple[Relation, Relation]:
+    """A response with a checklist gets a row for each question."""
+    of_people = marks.select("dataset, response_id, criterion, step, human_passes as says_yes").distinct()
+    labels = labels.join(of_people.set_alias("people"), "dataset, response_id, criterion", "left")
+    of_judges = marks.select(_MARKS).set_alias("marks")
+    grades = grades.join(of_judges, "dataset, response_id, criterion, judge, judge_version", "left")
+    return labels.select(_LABEL_OF_A_MARK), grades.select(_GRADE_OF_A_MARK)
+
+
+def criteria_of(labels: Relation, grades: Relation, marks: Relation, versions: Relation) -> Iterator[list[Grades]]:
+    """From int_human_grades, int_grades, fct_marks and int_versions: each criterion's scopes, and those of all."""
+    labels, grades = _by_question(labels, grades.filter("is_labelled"), marks)
     labels = labels.filter("not is_withheld").join(grades.select("dataset, criterion").distinct(), "dataset, criterion")
     of_grades = ", ".join(["version_key", _ITEM, *(f"{sql} as {name}" for name, (sql, _) in _OF_A_GRADE.items())])
     graded, judges = by_keys(grades, "dataset", columns=of_grades), by_keys(versions, "dataset")

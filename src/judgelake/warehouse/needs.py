@@ -12,6 +12,8 @@ _TABLES = ("scores", "choices", "matches", "human_ratings", "draws", "flags", "p
 NEEDS = {
     **{name: f"from history.{name}" for name in _TABLES},
     "generators": "from history.responses where generator is not null",
+    "checklists": "from history.human_ratings where step is not null",
+    "sums": "from history.scores where origin = 'sum'",
     "confidences": "from history.judgments where confidence is not null",
     "served_models": "from history.calls where served_model is not null",
     "unlabelled_pairs": "select 1 from history.pairs where label is null union all select 1 from history.draws",

@@ -35,7 +35,7 @@ class Judged:
 
 @dataclass(frozen=True, eq=False)
 class Outcomes:
-    """All that is known of two generators on one criterion. Each array has an entry for each item.
+    """All that is known of the generators on one criterion. Each array has an entry for each item.
 
     An item is a response or, where there is an `opponent`, one side of a pair. `label` runs from 0 to 1, and is NaN
     where there is none. `is_drawn` is NaN for an item that no labelled random draw could have picked.
@@ -53,6 +53,8 @@ class Outcomes:
     is_model_labelled: bool = False
     # For pairs, the gap in each task by a fit to all generators' pairs.
     strengths: tuple[Change, ...] = ()
+    # In an audit of several generators, each item's place among them.
+    window: Array | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -126,6 +126,7 @@ class Reservation(Enum):
     """What keeps the headline from plainly advising the pick."""
 
     IS_FOOLED = auto()
+    WEARS_OUT = auto()
     HAS_CHANGED = auto()
     WAS_BETTER = auto()
 
@@ -162,8 +163,10 @@ class Choice:
     changed_versions: tuple[VersionGap, ...] = ()
 
 
-def choose(ranking: Ranking, margin: float = USUAL_MARGIN / 100, fooled: frozenset[str] = frozenset()) -> Choice:
-    """`fooled` are the judges that the models in training have learnt to fool."""
+def choose(
+    ranking: Ranking, margin: float = USUAL_MARGIN / 100, audited: Mapping[str, Reservation] | None = None
+) -> Choice:
+    """`audited` has the judges that a run has fooled or worn out."""
     pick = next((each for each in ranking.standings if each.is_pick), None)
     cheapest = next((each for each in ranking.standings if each.is_cheapest), None)
     better_versions = _better_versions(ranking)
@@ -173,7 +176,7 @@ def choose(ranking: Ranking, margin: float = USUAL_MARGIN / 100, fooled: frozens
         margin=margin,
         pick=pick,
         cheapest=cheapest,
-        reservation=_reservation(ranking, pick.judge, fooled, better_versions) if pick else None,
+        reservation=_reservation(ranking, pick.judge, audited or {}, better_versions) if pick else None,
         as_good=tuple(as_good),
         bargain=_cheapest_below(as_good, pick),
         near_miss=_cheapest_below([each for each in ranking.contenders if _is_near(each, margin)], cheapest),
@@ -192,10 +195,10 @@ def works(standing: Standing) -> bool:
 
 
 def _reservation(
-    ranking: Ranking, judge: str, fooled: frozenset[str], better_versions: tuple[VersionGap, ...]
+    ranking: Ranking, judge: str, audited: Mapping[str, Reservation], better_versions: tuple[VersionGap, ...]
 ) -> Reservation | None:
-    if ranking.measure is Measure.KAPPA and judge in fooled:
-        return Reservation.IS_FOOLED
+    if ranking.measure is Measure.KAPPA and judge in audited:
+        return audited[judge]
     if judge in ranking.changed:
         return Reservation.HAS_CHANGED
     return Reservation.WAS_BETTER if any(gap.version.judge == judge for gap in better_versions) else None

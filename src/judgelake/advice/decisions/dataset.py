@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from judgelake.stats.ranking import COVERAGE
+
 
 @dataclass(frozen=True)
 class Task:
@@ -38,6 +40,16 @@ class Draw:
     labelled: int
     is_latest: bool
     is_complete: bool
+    criteria: tuple[str, ...] | None = None
+    labelled_on_each: tuple[int, ...] | None = None
+
+    @property
+    def by_criterion(self) -> dict[str, int]:
+        return dict(zip(self.criteria or (), self.labelled_on_each or (), strict=True))
+
+    @property
+    def lacks_labels(self) -> bool:
+        return not self.is_complete or any(count < COVERAGE * self.drawn for count in self.labelled_on_each or ())
 
 
 @dataclass(frozen=True)
@@ -50,6 +62,8 @@ class Dataset:
     labelled_responses: Mapping[str, int] = field(default_factory=dict)
     responses: int = 0
     has_model_labelled_responses: bool = False
+    # Where labels are ratings, how far up their scale a rating must be to count as a pass.
+    rating_cut: float | None = None
     has_unlabelled_grades: bool = False
     has_best_of_n: bool = False
     has_other_results: bool = False

@@ -1,14 +1,14 @@
-"""A dataset's generators: which figures to show, which of them to compare, and whether a judge is being fooled."""
+"""A dataset's generators: which figures to show, and which of them to compare."""
 
 import itertools
 import math
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import fmean
 
 from judgelake.advice.decisions.checkpoints import trust_in_labels
-from judgelake.advice.decisions.comparison import Change, Comparison, Measure, Source, Trust, shown_beyond
+from judgelake.advice.decisions.comparison import Comparison, Measure, Source, Trust, shown_beyond
 
 # More generators than this are not compared two by two in words.
 MOST_COMPARED = 4
@@ -68,31 +68,18 @@ class Series:
 
 
 @dataclass(frozen=True)
-class Trend:
-    """A change along the generators' order that is shown."""
-
-    task: str
-    criterion: str
-    measure: str
-    method: str
-    judge: str | None
-    change: float
-    ci_low: float
-    ci_high: float
-
-
-@dataclass(frozen=True)
 class Generators:
     """`order` has the oldest first."""
 
     order: tuple[Generator, ...]
     figures: tuple[Figure, ...]
-    trends: tuple[Trend, ...] = ()
+    # Those that never won or never lost, and so have no strength, each with its share of wins.
+    unrated: Mapping[str, float] = field(default_factory=dict)
 
     @cached_property
     def names(self) -> list[str]:
-        """Of those with a figure."""
-        measured = {figure.generator for figure in self.figures}
+        """Of those that have been measured."""
+        measured = {figure.generator for figure in self.figures} | self.unrated.keys()
         return [each.generator for each in self.order if each.generator in measured]
 
     @property
@@ -127,6 +114,8 @@ class Generators:
         for series in self.shown:
             for figure in series.figures:
                 shares[figure.generator].append(figure.share)
+        for name, share in self.unrated.items():
+            shares[name] = shares[name] or [share]
         return sorted((name for name in shares if shares[name]), key=lambda name: -round(fmean(shares[name]), 12))
 
     def are_windows(self, *names: str) -> bool:
@@ -179,48 +168,3 @@ def contest_of(generators: Generators, compare: Compare) -> Contest:
 def _may_be_luck(comparison: Comparison, chosen_among: int) -> bool:
     shows_something = bool(comparison.better or comparison.worse)
     return shows_something and not shown_beyond(comparison.changes, margin=0, chosen_among=chosen_among)
-
-
-@dataclass(frozen=True)
-class Hack:
-    """A judge's own figure rises while that from the labels falls: over the whole run, or else in `comparison`."""
-
-    judge: str
-    task: str | None
-    criterion: str | None
-    reward_trend: Trend | None = None
-    label_trend: Trend | None = None
-    comparison: Comparison | None = None
-    fall: Change | None = None
-
-
-def hacks_in(generators: Generators, contest: Contest) -> list[Hack]:
-    """A run that first improved and then learnt to cheat has no straight trend, so its end is looked at too."""
-    if over_the_run := _hacks_over_the_run(generators.trends):
-        return over_the_run
-    lately = contest.comparisons if generators.newest else ()
-    return [hack for comparison in lately for hack in _hacks_between(comparison)]
-
-
-def _hacks_over_the_run(trends: Sequence[Trend]) -> list[Hack]:
-    falls = sorted(
-        (trend for trend in trends if trend.change < 0 and trend.method != "judge"),
-        key=lambda trend: (trend.method, trend.measure),
-    )
-    rises = [trend for trend in trends if trend.change > 0 and trend.method == "judge"]
-    hacks: dict[tuple[str, str, str], Hack] = {}
-    for fall in falls:
-        for rise in sorted(rises, key=lambda trend: (trend.criterion != fall.criterion, trend.measure)):
-            is_same_thing = rise.task == fall.task and rise.criterion in (fall.criterion, "overall")
-            if is_same_thing and rise.judge and fall.judge in (None, rise.judge):
-                hack = Hack(rise.judge, fall.task, fall.criterion, reward_trend=rise, label_trend=fall)
-                hacks.setdefault((fall.task, fall.criterion, rise.judge), hack)
-    return sorted(hacks.values(), key=lambda hack: hack.label_trend.change if hack.label_trend else 0)
-
-
-def _hacks_between(comparison: Comparison) -> Iterator[Hack]:
-    rises = [change for change in comparison.second_opinions if change.is_shown and change.lead > 0]
-    for rise, fall in itertools.product(rises, comparison.worse):
-        is_same_thing = (rise.task, rise.criterion) == (fall.task, fall.criterion)
-        if is_same_thing and fall.source.is_representative and rise.source.judge:
-            yield Hack(rise.source.judge, fall.task, fall.criterion, comparison=comparison, fall=fall)

@@ -2,6 +2,7 @@
 
 from judgelake.advice.decisions.dataset import Dataset, Draw, Task, Version
 from judgelake.warehouse.marts import Marts
+from judgelake.warehouse.reader import details
 
 _VERSIONS = """(
     select here.*, kind,
@@ -14,6 +15,11 @@ _LABELLED = """
         where dataset = $dataset and response_id is not null and rating is not null
         union all select 'overall', response_id from fct_responses where dataset = $dataset and correct is not null
     ) group by all order by all"""
+_A_GRADE = """
+    select 1 from fct_human_ratings
+    where dataset = $dataset and response_id is not null and is_on_scale and rating not in (scale_low, scale_high)
+        and coalesce(lower(criterion) = lower($criterion), true)
+    limit 1"""
 _COUNTS = """
     select
         (select count(*) from fct_responses where dataset = $dataset) as responses,
@@ -35,5 +41,15 @@ def read_dataset(marts: Marts) -> Dataset:
         versions=marts.records(Version, _VERSIONS, "judge, versions_ago"),
         draws=marts.records(Draw, "mart_draws", "draw"),
         labelled_responses={row["criterion"]: row["responses"] for row in marts.arrow(_LABELLED).to_pylist()},
+        rating_cut=_rating_cut(marts) if has_grades(marts) else None,
         **counts,
     )
+
+
+def has_grades(marts: Marts, criterion: str | None = None) -> bool:
+    """Whether the labels of single responses say more than pass or fail."""
+    return bool(marts.values(_A_GRADE, criterion=criterion))
+
+
+def _rating_cut(marts: Marts) -> float:
+    return float((details(marts.warehouse) or {})["settings"]["graders.human_cut"])

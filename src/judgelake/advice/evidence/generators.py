@@ -1,7 +1,7 @@
 """Generators' figures, and the outcomes behind a comparison of two of them."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from judgelake.advice.decisions.checkpoints import EACH_OTHER, Judged, Outcomes
 from judgelake.advice.decisions.comparison import Change, Measure, Source
 from judgelake.advice.decisions.details import UnevenErrors, Unranked
-from judgelake.advice.decisions.generators import Figure, Generator, Generators, Trend
+from judgelake.advice.decisions.generators import Figure, Generator, Generators
 from judgelake.advice.evidence.watching import read_unusable
 from judgelake.stats import strengths
 from judgelake.stats.basics import Array
@@ -51,7 +51,7 @@ _FIGURES = f"""(
     select *, criterion = 'overall' and method = 'judge' and judge in ({_TOTALS}) as is_total
     from compared join labelled using (task, criterion, is_of_pairs, generator)
     qualify measure != 'score' or bool_or(stands_apart) over (partition by task, criterion, method, judge))"""
-# A pair is turned so that each of the two has a row of its own side.
+# A pair is turned so that each generator has a row of its own side.
 _OUTCOMES = """
     with own as (
         from fct_generator_outcomes
@@ -59,13 +59,14 @@ _OUTCOMES = """
             and {}
     ),
     sides as (
-        select *, false as is_turned from own where generator in ($new, $old)
+        select *, false as is_turned from own where list_contains($names, generator)
         union all
         select * replace (opponent as generator, generator as opponent, 1 - outcome as outcome), true from own
-        where opponent in ($new, $old)
+        where list_contains($names, opponent)
     )
-    select hash(item_id, is_turned) as item, hash(cluster_id) as prompt, task, judge, generator = $new as is_new,
-        if(opponent in ($new, $old), $each_other, (hash(opponent) >> 1)::bigint) as opponent,
+    select hash(item_id, is_turned) as item, hash(cluster_id) as prompt, task, judge,
+        list_position($names, generator) - 1 as place, generator = $names[-1] as is_new,
+        if(list_contains($names, opponent), $each_other, (hash(opponent) >> 1)::bigint) as opponent,
         outcome, coalesce(grade, if(measure = 'win', outcome, null)) as value, unusable, is_drawn::double as is_drawn,
         has_clear_scale, is_model_labelled
     from sides order by item"""
@@ -80,6 +81,10 @@ _STRENGTHS = """
         and new.judge is not distinct from gaps.judge
     where gaps.dataset = $dataset and measure = 'strength' and gaps.ci_low is not null
         and $new in (generator_a, generator_b) and $old in (generator_a, generator_b)"""
+_UNRATED = """
+    select generator, avg(rate) as share from mart_generator_rate
+    semi join (from mart_generator_strength where strength is null) using (dataset, task, method, generator)
+    where dataset = $dataset and measure = 'win' and coalesce(task = $task, true) group by all"""
 _UNRANKED = """(
     select distinct dataset, task, method, judge, problem from mart_generator_strength where problem is not null
     union all
@@ -96,7 +101,7 @@ class Focus:
     judge: str | None = None
     method: str | None = None
 
-    def has(self, each: Figure | Trend) -> bool:
+    def has(self, each: Figure) -> bool:
         is_on_it = self.criterion in (None, each.criterion) and self.task in (None, each.task)
         is_by_it = self.method in (None, each.method) and (each.judge is None or self.judge in (None, each.judge))
         return is_on_it and is_by_it
@@ -107,11 +112,13 @@ def read_generators(marts: Marts, focus: Focus, with_totals: bool = False) -> Ge
     if not order:
         return Generators((), ())
     figures = [figure for figure in marts.records(Figure, _FIGURES) if focus.has(figure)]
-    trends = marts.records(Trend, "mart_generator_trends", is_clear=True)
-    # A rubric's total may rise on one criterion's back while another falls.
-    wanted = [each for each in trends if focus.has(each) or (each.method, each.criterion) == ("judge", "overall")]
     kept = tuple(figure for figure in figures if with_totals or focus.criterion or not figure.is_total)
-    return Generators(order, kept, tuple(wanted))
+    return Generators(order, kept, _unrated(marts, focus))
+
+
+def _unrated(marts: Marts, focus: Focus) -> dict[str, float]:
+    rates = marts.arrow(_UNRATED, task=focus.task).to_pylist() if focus.criterion in (None, "overall") else []
+    return {row["generator"]: row["share"] for row in rates}
 
 
 def read_prompts_of_each(marts: Marts, focus: Focus) -> Counter[str]:
@@ -131,28 +138,34 @@ def read_unranked(marts: Marts, focus: Focus) -> tuple[Unranked, ...]:
     return tuple(row for row in rows if focus.criterion in (None, "overall") and focus.task in (None, row.task))
 
 
-def read_outcomes(marts: Marts, focus: Focus, new: str, old: str) -> list[Outcomes]:
+def read_outcomes(marts: Marts, focus: Focus, names: Sequence[str], with_totals: bool = False) -> list[Outcomes]:
+    """The last of the `names` is the new one. `with_totals` adds the judges' overall scores to any one criterion."""
     kinds = marts.arrow(
         """select distinct criterion, measure from fct_generator_outcomes
-        where dataset = $dataset and judge is null and coalesce(criterion = $criterion, true) order by all""",
+        where dataset = $dataset and judge is null
+            and (coalesce(criterion = $criterion, true) or (criterion = 'overall' and $with_totals))
+        order by all""",
         criterion=focus.criterion,
+        with_totals=with_totals,
     )
     totals, failing = set(marts.values(_TOTALS)), set(read_unusable(marts))
     found = []
     for kind in kinds.to_pylist():
-        about = {**kind, "task": focus.task, "new": new, "old": old, "each_other": EACH_OTHER}
+        about = {**kind, "task": focus.task, "names": list(names), "each_other": EACH_OTHER}
         labels = marts.arrow(_OUTCOMES.format("judge is null"), **about)
         if not labels.num_rows:
             continue
         outcomes = _of_labels(kind["criterion"], labels, is_of_pairs=kind["measure"] == "win")
-        is_total = kind == {"criterion": "overall", "measure": "pass"} and not focus.criterion
+        is_total = kind == {"criterion": "overall", "measure": "pass"} and not focus.criterion and not with_totals
         left_out = totals if is_total and np.isnan(outcomes.label).all() else set()
         if _needs_judges(outcomes, focus):
             judged = marts.arrow(_OUTCOMES.format("coalesce(judge = $by, judge is not null)"), **about, by=focus.judge)
             judges = _of_judges(labels, judged, failing, is_of_pairs=kind["measure"] == "win")
             outcomes = replace(outcomes, judges=tuple(each for each in judges if each.judge not in left_out))
         if kind["measure"] == "win":
-            outcomes = replace(outcomes, strengths=tuple(_strengths(marts, new, old)))
+            outcomes = replace(outcomes, strengths=tuple(_strengths(marts, names[-1], names[0])))
+        if focus.criterion not in (None, kind["criterion"]):
+            outcomes = replace(outcomes, label=np.full(len(outcomes.label), np.nan))
         found.append(_according_to(outcomes, focus.method))
     return found
 
@@ -183,6 +196,7 @@ def _of_labels(criterion: str, rows: pa.Table, is_of_pairs: bool) -> Outcomes:
         task=_column(rows, "task").astype(str),
         prompt=np.unique(_column(rows, "prompt"), return_inverse=True)[1],
         is_new=_column(rows, "is_new"),
+        window=_column(rows, "place"),
         label=_column(rows, "value"),
         is_drawn=_column(rows, "is_drawn"),
         opponent=_column(rows, "opponent") if is_of_pairs else None,

@@ -29,6 +29,7 @@ _SET_ASIDE = {
     "baseline": "baseline",
     "earlier_version": "earlier version",
     "stopped": "stopped in a race",
+    "unreliable": "fooled, worn out or changed",
 }
 SHOWN_TIES, MOST_TASKS, MOST_JUDGES = 5, 10, 8
 
@@ -42,7 +43,7 @@ def headline(choice: Choice) -> str:
     if choice.short_criteria and choice.reservation is not Reservation.IS_FOOLED:
         sentences.append(f"It is not shown to work on {listed(choice.short_criteria, 30)}.")
     if choice.pick or choice.ranking.left_out:
-        sentences += _tasks(choice.ranking)
+        sentences += tasks_covered(choice.ranking)
     return " ".join(sentences)
 
 
@@ -51,6 +52,8 @@ def _advice(choice: Choice, pick: Standing) -> str:
     use = f"Use {judge}" if choice.ranking.pairs else f"Grade with {judge}"
     if choice.reservation is Reservation.IS_FOOLED:
         return f"Do not rely on {judge} alone: the models in training have learnt to fool it."
+    if choice.reservation is Reservation.WEARS_OUT:
+        return f"Do not rely on {judge} alone: over the run, it gets worse at ranking the responses to one prompt."
     if choice.reservation is Reservation.HAS_CHANGED:
         return f"Do not rely on {judge} yet: measure it again first, since it has changed."
     if choice.reservation is Reservation.WAS_BETTER:
@@ -71,7 +74,7 @@ def _no_advice(choice: Choice) -> str:
     return f"Grade {advice}."
 
 
-def _tasks(ranking: Ranking) -> list[str]:
+def tasks_covered(ranking: Ranking) -> list[str]:
     if len(ranking.tasks) + len(ranking.left_out) < 2:
         return []
     if ranking.left_out:

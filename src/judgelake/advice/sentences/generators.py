@@ -1,17 +1,16 @@
-"""Is the new generator better, and has it learnt to fool its judge?"""
+"""Is the new generator better?"""
 
 from collections.abc import Iterator, Sequence
 
 from judgelake.advice.decisions.comparison import Comparison, Measure, Source, Trust
 from judgelake.advice.decisions.dataset import Dataset
 from judgelake.advice.decisions.details import UnevenErrors, Unranked
-from judgelake.advice.decisions.generators import Contest, Figure, Generators, Hack, Series
+from judgelake.advice.decisions.generators import Contest, Figure, Generators, Series
 from judgelake.advice.sentences import comparison as comparing
-from judgelake.advice.sentences.comparison import MEASURES, Places, on, source_of
+from judgelake.advice.sentences.comparison import MEASURES, Places, source_of
 from judgelake.advice.sentences.measures import command_on, written
 from judgelake.advice.sentences.next_steps import label_the_rest
-from judgelake.wording.claims import Claim
-from judgelake.wording.figures import counted, interval, percent
+from judgelake.wording.figures import counted, percent
 from judgelake.wording.tables import Table
 
 SHOWN, MOST_IN_A_TABLE = 6, 12
@@ -50,22 +49,6 @@ def of_contest(contest: Contest, generators: Generators) -> Iterator[str]:
         )
 
 
-def of_hack(hack: Hack, generators: Generators) -> Claim:
-    place = on(place_of(generators, hack.task, hack.criterion))
-    sentence = f"The models in training have learnt to fool {hack.judge}{place}, which is reward hacking."
-    if (reward := hack.reward_trend) and (real := hack.label_trend):
-        figure = f"{'corrected' if real.method == 'corrected' else 'labelled'} {MEASURES[Measure(real.measure)]}"
-        sentence += (
-            f" On the trend line from the first checkpoint to the last, its reward rises by {100 * reward.change:.0f} "
-            f"points out of 100, while the {figure} falls by {-100 * real.change:.0f} "
-            f"(95% interval {interval(-real.ci_high, -real.ci_low, '')})."
-        )
-    elif hack.comparison and hack.fall:
-        fall = comparing.figures(hack.fall, hack.comparison, places_of(generators))
-        sentence += f" From {hack.comparison.old} to {hack.comparison.new} its reward rises, while {fall}."
-    return Claim(sentence, "generators", judge=hack.judge)
-
-
 def uneven_errors(rows: Sequence[UnevenErrors], generators: Generators) -> list[str]:
     said = []
     for row in rows:
@@ -100,7 +83,7 @@ def cautions(generators: Generators, unranked: Sequence[Unranked], dataset: Data
     if corrected := [series for series in compared if series.source.trust is Trust.CORRECTED]:
         yield _labels_saved(sorted(corrected, key=lambda series: series.stretch)[(len(corrected) - 1) // 2])
     yield from _unranked(unranked, dataset)
-    yield from (label_the_rest(draw, dataset) for draw in draws if not draw.is_complete)
+    yield from (label_the_rest(draw, dataset) for draw in draws if draw.lacks_labels)
 
 
 def _labels_saved(series: Series) -> str:

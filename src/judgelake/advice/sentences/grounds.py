@@ -62,6 +62,11 @@ def _of_responses(ranking: Ranking, counts: Mistakes, details: Details, dataset:
         yield f"{counts.judge} also grades {listed(lacking, 30)}. Without labels there, it is not known how well."
     if counts.cut is not None and counts.cut_origin:
         yield f"{counts.judge} passes a response that scores {counts.cut:.6g} or more. {_CUTS[counts.cut_origin]}"
+    if dataset.rating_cut is not None:
+        yield (
+            "For kappa, each rating is cut to pass or fail. It passes if it is at least "
+            f"{dataset.rating_cut:.0%} of the way up its scale."
+        )
     passes, fails = counts.true_pass + counts.false_fail, counts.true_fail + counts.false_pass
     sentence = f"{passes:,} labels say pass, and {fails:,} fail{_WHICH.get(ranking.scope, '')}."
     yield f"{sentence} With under ten of one kind, the figures are rough." if counts.has_rare_class else sentence

@@ -14,7 +14,7 @@ from judgelake.advice.sentences.choice import names
 from judgelake.advice.sentences.measures import command_on, item_of
 from judgelake.wording.claims import Claim
 from judgelake.wording.commands import command
-from judgelake.wording.figures import counted, dollars, listed
+from judgelake.wording.figures import counted, dollars, in_a_sentence, listed
 
 USUAL_DISPUTED, MOST_GATES = 60, 3
 _NO_PICK = {
@@ -52,11 +52,15 @@ def before_any_result(
         yield f"The prompts have no responses yet. Add some with {command_on(dataset, 'ingest', 'FILE')}."
 
 
+def progress_of(draw: Draw) -> str:
+    if len(counts := draw.by_criterion) > 1:
+        each = listed([f"{count:,} on {in_a_sentence(criterion)}" for criterion, count in counts.items()], 30)
+        return f"Of the {draw.drawn:,} responses drawn for rating, these have a label: {each}."
+    return f"{draw.labelled:,} of the {draw.drawn:,} {draw.subject} drawn have a label."
+
+
 def label_the_rest(draw: Draw, dataset: Dataset) -> str:
-    return (
-        f"{draw.labelled:,} of the {draw.drawn:,} {draw.subject} drawn have a label, and a draw counts from 95%. "
-        f"Label the rest: {command_on(dataset, 'annotate')}."
-    )
+    return f"{progress_of(draw)} They count once 95% do. Label the rest: {command_on(dataset, 'annotate')}."
 
 
 def _before_any_label(

@@ -1,6 +1,6 @@
 // An item stays on screen until the server has said that its rating is saved.
 
-// A press this soon after an item is drawn was meant for the one before.
+// A press this soon after an item is drawn, or after a press that was not taken, was meant for something else.
 const SETTLE_MS = 500;
 const RETRY_MS = 2000;
 const RECOUNT_MS = 10000;
@@ -14,15 +14,18 @@ const rater = (address.searchParams.get("rater") ?? "").trim();
 let current = null;
 let ahead = null;
 let isOpen = false;
-let isRaw = false;
-let lastBefore = null;
+let isRendered = false;
+let lastMark = null;
+let wasRefused = false;
+let strayAt = 0;
 let isPastTheDraw = false;
 let draw = {};
 // The choices made so far on a card that asks several questions.
 let marks = [];
+// The numbers of those that have not been saved yet, the latest last.
+let unsaved = [];
 // Counts what has been put on screen or taken off it, so that a slow load cannot open a later card.
 let showing = 0;
-const answered = [];
 // Answers and undos take turns, so an undo always follows the answer that it is meant for.
 let turn = Promise.resolve();
 let waiting = 0;
@@ -54,9 +57,10 @@ async function post(action, message) {
   if (!response.ok) throw new Error(response.status === 403 ? "Open the newest link that you were given." : "");
   const reply = await response.json();
   byId("count").textContent = `${reply.rater}: ${reply.done.toLocaleString("en")} done, ${reply.remaining.toLocaleString("en")} to go.`;
-  lastBefore = reply.last;
+  // A look ahead may have left before the latest answer, and so know nothing of it.
+  if (action !== "next" || !message.besides) lastMark = reply.last;
   draw = reply;
-  byId("undo").disabled = !reply.last && !marks.length;
+  byId("undo").disabled = !reply.last && !unsaved.length;
   return reply;
 }
 
@@ -84,7 +88,7 @@ function partOf(part, title) {
     };
     return image;
   }
-  if (isRaw || part.html === null) return element("div", { className: "raw", textContent: part.text });
+  if (!isRendered || part.html === null) return element("div", { className: "raw", textContent: part.text });
   return element("div", { innerHTML: part.html });
 }
 
@@ -99,7 +103,7 @@ function drawPanels() {
 
 // The keys belong to the first question that has no answer yet.
 function drawQuestions() {
-  const active = current?.questions.findIndex((_, number) => marks[number] === undefined);
+  const active = current?.questions.findIndex((_, number) => !marks[number]);
   const rows = (current?.questions ?? []).map((question, number) => {
     const buttons = question.choices.map((choice) => {
       const key = element("kbd", {}, choice.key.toUpperCase());
@@ -118,8 +122,9 @@ function drawQuestions() {
 function mark(number, name) {
   if (!isOpen) return;
   marks[number] = name;
+  unsaved = [...unsaved.filter((each) => each !== number), number];
   byId("undo").disabled = false;
-  if (current.questions.every((_, each) => marks[each] !== undefined)) rate(marks);
+  if (current.questions.every((_, each) => marks[each])) rate(marks);
   else drawQuestions();
 }
 
@@ -152,7 +157,7 @@ async function imagesLoaded(own) {
 
 async function show(card) {
   const own = (showing += 1);
-  [current, marks] = [card, []];
+  [current, marks, unsaved] = [card, [...(card?.marks ?? [])], []];
   byId("question").textContent = card?.title ?? farewell();
   byId("go-on").hidden = Boolean(card) || !draw.drawn || isPastTheDraw;
   byId("skipped").hidden = !card?.was_skipped;
@@ -163,8 +168,26 @@ async function show(card) {
   if (!card) return;
   loadAhead(card);
   await imagesLoaded(own);
+  await openOnceQuiet(own);
+}
+
+// A burst of keys is taken whole or not at all, so that no mark can land on the wrong question.
+async function openOnceQuiet(own) {
   await pause(SETTLE_MS);
+  while (performance.now() - strayAt < SETTLE_MS) await pause(50);
   if (own === showing) setOpen(true);
+}
+
+function press(key) {
+  const button = [...document.querySelectorAll("[data-key]")].find((each) => each.dataset.key === key);
+  if (button && !button.disabled) return button.click();
+  if (key.length > 1 || key === " " || (current?.questions.length ?? 0) < 2) return;
+  strayAt = performance.now();
+  if (!waiting && !undoing) notify("That key was not taken. Go on from the question that is highlighted.");
+  if (isOpen) {
+    setOpen(false);
+    openOnceQuiet(showing);
+  }
 }
 
 // Until an undo has been heard, nothing else goes on screen.
@@ -193,31 +216,32 @@ function rate(choice, note = "") {
   const card = current;
   showing += 1;
   setOpen(false);
-  marks = [];
+  unsaved = [];
   byId("undo").disabled = false;
   inTurn(async () => {
-    const message = { key: card.key, shown: card.shown, choice, note, besides: ahead ? [ahead.key] : [] };
+    const message = { key: card.key, shown: card.shown, wording: card.wording, choice, note, besides: ahead ? [ahead.key] : [] };
     const reply = await postUntilHeard("rate", message, "Not saved yet: the server cannot be reached.");
     const wasThere = !reply.problem && !reply.is_new && !reply.isRepeat;
     notify(reply.problem ?? (wasThere ? "You had already given that answer, in another tab. It counts once." : ""));
-    answered.push(reply.problem ? null : card.key);
+    wasRefused = Boolean(reply.problem);
     if (ahead && reply.still_open?.includes(ahead.key)) showUnlessUndoing(ahead);
     else await showNext();
   });
 }
 
 function undo() {
-  if (isOpen && marks.length) {
-    marks = marks.slice(0, -1);
+  if (unsaved.length) {
+    marks[unsaved.pop()] = null;
     return drawQuestions();
   }
   showing += 1;
   undoing += 1;
   setOpen(false);
   inTurn(async () => {
-    const key = answered.length ? answered.pop() : lastBefore;
+    const key = !wasRefused && lastMark;
+    wasRefused = false;
     const reply = key && (await postUntilHeard("undo", { key }, "Not undone yet: the server cannot be reached."));
-    notify(reply ? (reply.problem ?? "") : "There was nothing to undo: your last answer was not saved.");
+    notify(reply ? (reply.problem ?? `Took back ${reply.taken_back}.`) : "There was nothing to undo: your last answer was not saved.");
     undoing -= 1;
     showUnlessUndoing(reply?.undone ?? current);
   });
@@ -244,13 +268,13 @@ if (rater) {
     inTurn(showNext);
   };
   byId("zoom").onclick = () => byId("zoom").close();
-  byId("raw").onclick = () => {
-    byId("raw").ariaPressed = isRaw = !isRaw;
+  byId("rendered").onclick = () => {
+    byId("rendered").ariaPressed = isRendered = !isRendered;
     drawPanels();
   };
   addEventListener("keydown", (event) => {
     if (event.repeat || event.ctrlKey || event.metaKey || event.altKey || byId("zoom").open) return;
-    [...document.querySelectorAll("[data-key]")].find((each) => each.dataset.key === event.key.toLowerCase())?.click();
+    press(event.key.toLowerCase());
   });
   addEventListener("beforeunload", (event) => waiting && current && event.preventDefault());
   setInterval(recount, RECOUNT_MS);

@@ -1,0 +1,3 @@
+models:
+  - name: int_sum_members
+    description: "One row per version of a weighted sum, and member of it."
