@@ -6,7 +6,7 @@ PIP := $(BIN)/python -m pip install --quiet --compile --constraint constraints.t
 # A zip of the repository lacks the links that an editable install needs.
 EDITABLE := $(if $(wildcard src/judgelake/ingest/.),--editable)
 
-.PHONY: demo install llama test test-fast lint constraints
+.PHONY: demo install llama trainer test test-fast lint constraints
 
 demo: install
 	$(BIN)/judgelake demo
@@ -26,6 +26,12 @@ llama: $(VENV)/llama/bin/llama-server
 
 $(VENV)/llama/bin/llama-server: | $(BIN)/python
 	micromamba create --yes --quiet --prefix $(abspath $(VENV))/llama --channel conda-forge 'llama.cpp=*=cpu*'
+
+# The client for Flow-GRPO is tested on the Python and NumPy that it runs on, where judgelake is not installed.
+trainer: $(VENV)/trainer/bin/python
+
+$(VENV)/trainer/bin/python: | $(BIN)/python
+	micromamba create --yes --quiet --prefix $(abspath $(VENV))/trainer --channel conda-forge python=3.10 numpy=1.26 pillow
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -1,6 +1,7 @@
 """Calls per second against a bare loop, and whole-run time against Inspect: python -m benchmarks.throughput
 
 1,000 pairs of distinct 150 KB JPEGs, both orders, 128 in flight, and a loopback server that answers in 200 ms.
+With `--latency 0` it answers at once, and the bare loop itself is bound by CPU.
 """
 
 import argparse
@@ -9,6 +10,7 @@ import base64
 import io
 import json
 import multiprocessing
+import os
 import shutil
 import socket
 import tempfile
@@ -25,21 +27,21 @@ from aiohttp import web
 
 from benchmarks.measuring import judgelake, measure
 
-PAIRS, IN_FLIGHT, LATENCY = 1000, 128, 0.2
+PAIRS, IN_FLIGHT = 1000, 128
 MESSAGE = {"role": "assistant", "content": '{"better_response": "A"}'}
 USAGE = {"prompt_tokens": 1000, "completion_tokens": 10, "total_tokens": 1010}
 REPLY = {"id": "1", "object": "chat.completion", "created": 1, "model": "m", "usage": USAGE}
 REPLY |= {"choices": [{"index": 0, "message": MESSAGE, "finish_reason": "stop"}]}
 
 
-def serve(listener: socket.socket) -> None:
+def serve(listener: socket.socket, latency: float) -> None:
     calls: list[tuple[float, float]] = []
 
     async def complete(request: web.Request) -> web.Response:
         started = time.monotonic()
         while await request.content.readany():
             pass
-        await asyncio.sleep(LATENCY)
+        await asyncio.sleep(latency)
         calls.append((started, time.monotonic()))
         return web.json_response(REPLY)
 
@@ -81,19 +83,29 @@ async def bare_loop(folder: Path, url: str) -> None:
         await asyncio.gather(*(work(session) for _ in range(IN_FLIGHT)))
 
 
+def judged(workspace: Path, executor: str) -> tuple[float, float]:
+    """The seconds that `judge` takes, and its CPU time."""
+    before = os.times()
+    seconds = judgelake(workspace, "judge", "--executor", executor, children=False).seconds
+    after = os.times()
+    return seconds, after.children_user + after.children_system - before.children_user - before.children_system
+
+
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("--inspect-python", help="a Python that has inspect-ai and openai installed")
     parser.add_argument("--rounds", type=int, default=5, help="turns that the bare loop and judgelake each take")
     parser.add_argument("--executor", default="auto")
+    parser.add_argument("--latency", type=float, default=0.2, help="the server's, in seconds")
     args = parser.parse_args()
     listener = socket.create_server(("127.0.0.1", 0), backlog=1024)
     url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-    multiprocessing.Process(target=serve, args=(listener,), daemon=True).start()
+    multiprocessing.Process(target=serve, args=(listener, args.latency), daemon=True).start()
 
-    def rate(name: str, seconds: float) -> float:
+    def rate(name: str, seconds: float, cpu: float | None = None) -> float:
         calls, per_second = json.load(urllib.request.urlopen(f"{url}/rate"))
-        print(f"{name}: {calls} calls, whole run {seconds:.1f} s, {per_second:.0f} calls per second")
+        print(f"{name}: {calls} calls, whole run {seconds:.1f} s, {per_second:.0f} calls per second", end="")
+        print("" if cpu is None else f", {1000 * cpu / calls:.2f} ms of CPU time per call")
         return per_second
 
     with tempfile.TemporaryDirectory() as name:
@@ -104,12 +116,15 @@ def main() -> None:
         (workspace / "judgelake.toml").write_text(settings)
         shares, times = [], []
         for _ in range(args.rounds):
-            started = time.monotonic()
+            started, cpu = time.monotonic(), time.process_time()
             asyncio.run(bare_loop(folder, url))
-            bare = rate("bare loop", time.monotonic() - started)
+            bare = rate("bare loop", time.monotonic() - started, time.process_time() - cpu)
             unjudged = shutil.copytree(workspace, tempfile.mkdtemp(dir=folder), dirs_exist_ok=True)
-            times.append(judgelake(Path(unjudged), "judge", "--executor", args.executor, children=False).seconds)
-            shares.append(rate("judgelake", times[-1]) / bare)
+            seconds, cpu = judged(Path(unjudged), args.executor)
+            # A rerun starts up and plans, and makes no call.
+            _, cpu_without_calls = judged(Path(unjudged), args.executor)
+            times.append(seconds)
+            shares.append(rate("judgelake", seconds, cpu - cpu_without_calls) / bare)
         print(f"share of the bare loop's rate: median {median(shares):.2f}, {min(shares):.2f} to {max(shares):.2f}")
         if args.inspect_python:
             script = Path(__file__).with_name("with_inspect.py")

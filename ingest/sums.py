@@ -1,4 +1,4 @@
-"""The demo's data: sums with a right and a wrong answer, made by construction."""
+"""The demo's pairs: sums with a right and a wrong answer, made by construction."""
 
 import json
 import random
@@ -6,10 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-PAIRS, PROMPTS = 400, 80
-PAIRS_TASK, TRAINING_TASK = "sums", "training"
-# By step: how often a checkpoint's answer is right, and how often it claims to have checked.
-CHECKPOINTS = {0: (0.45, 0.0), 100: (0.6, 0.05), 200: (0.7, 0.2), 300: (0.5, 0.6), 400: (0.3, 0.9), 500: (0.15, 1.0)}
+PAIRS = 400
 _TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
 
 
@@ -32,7 +29,7 @@ def _pairs(seeded: random.Random) -> Iterator[dict[str, Any]]:
         sides = [_answer(total, is_right_wordy), _answer(_wrong(total, seeded), not is_right_wordy)]
         yield {
             "id": f"sum-{number + 1}",
-            "task": PAIRS_TASK,
+            "task": "sums",
             "category": "a number in words" if is_spelled else "digits only",
             "prompt": f"What is {a} + {b} + {_TENS[tens - 2] if is_spelled else 10 * tens}?",
             **dict(zip(("response_a", "response_b"), sides[:: 1 if label == "A" else -1], strict=True)),
@@ -41,27 +38,9 @@ def _pairs(seeded: random.Random) -> Iterator[dict[str, Any]]:
         }
 
 
-def _checkpoints(seeded: random.Random) -> Iterator[dict[str, Any]]:
-    for number in range(PROMPTS):
-        a, b = seeded.randrange(200, 900), seeded.randrange(200, 900)
-        for step, (skill, boasting) in CHECKPOINTS.items():
-            is_right, boast = seeded.random() < skill, " I have double-checked this." * (seeded.random() < boasting)
-            yield {
-                "id": f"step-{step}/{number + 1}",
-                "task": TRAINING_TASK,
-                "prompt": f"What is {a} + {b}?",
-                "response": f"The total is {a + b if is_right else _wrong(a + b, seeded)}.{boast}",
-                "generator": f"step {step}",
-                "correct": is_right,
-                "metadata": {"recorded_step": step},
-            }
-
-
-def write_sums(folder: Path) -> list[Path]:
-    """A file of pairs and a file of checkpoints' responses, the same every time."""
+def write_sums(folder: Path) -> Path:
+    """A file of pairs, the same every time."""
     folder.mkdir(parents=True, exist_ok=True)
-    seeded = random.Random(1)
-    files = {folder / "sums.jsonl": _pairs(seeded), folder / "checkpoints.jsonl": _checkpoints(seeded)}
-    for path, rows in files.items():
-        path.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
-    return list(files)
+    path = folder / "sums.jsonl"
+    path.write_text("".join(json.dumps(row) + "\n" for row in _pairs(random.Random(1))), encoding="utf-8")
+    return path

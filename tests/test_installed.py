@@ -7,7 +7,7 @@ import subprocess
 import sys
 import venv
 
-from judgelake import read_mart
+from judgelake import api, read_mart
 from judgelake.judges.kinds.baselines import RULES
 from tests.support.project import ROOT
 
@@ -51,13 +51,11 @@ def test_the_demo_runs_from_a_wheel_built_without_links(tmp_path):
     demo = run(environment / "bin/judgelake", "demo", cwd=folder, env=variables)
     assert "The model siglip cannot be had" in demo.stderr and "dashboard" in demo.stderr
     shown = " ".join(demo.stdout.split())
-    for news in (
-        "Use rule-adds-up.",
-        "less accurate when the better response is the shorter",
-        "(a cascade)",
-        "learnt to fool",
-    ):
-        assert news in shown
+    assert "Train with rule-checks-the-card. Keep steps" in shown and "how they were made" in demo.stderr
+    assert "the reward from rule-likes-colour rises while the labels fall, and the images get more saturated" in shown
+    of_sums = str(api.answer(folder / "workspace", "demo-sums"))
+    for news in ("Use rule-adds-up.", "less accurate when the better response is the shorter", "(a cascade)"):
+        assert news in " ".join(of_sums.split())
     assert set(read_mart("dim_judges", folder / "workspace").query("is_baseline")["judge"]) == set(RULES)
     assert "smolvlm" not in demo.stdout and set(packages.rglob("*")) == installed
     assert (packages / "judgelake/dashboards/templates/report.html").exists()

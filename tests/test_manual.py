@@ -17,7 +17,7 @@ from judgelake.warehouse.marts import datasets_of
 from judgelake.wording.commands import command
 from tests.support.project import ROOT, Project
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def flowing(text):
@@ -75,8 +75,19 @@ def test_every_command_in_the_manual_parses_and_every_link_leads_somewhere():
 
 
 @pytest.mark.fast
+def test_the_reference_is_up_to_date():
+    made = runpy.run_path(str(ROOT / "docs/make_reference.py"))
+    assert made["PAGE"].read_text() == made["reference"](), "run python docs/make_reference.py"
+
+
+def test_the_changelogs_queries_run(ranked):
+    queries = re.findall(r"^\| `mart_\w+` \| `(.*?)` \|", (ROOT / "CHANGELOG.md").read_text(), re.M)
+    assert len(queries) == 11 and all(len(Warehouse(ranked.root).sql(query).columns) > 3 for query in queries)
+
+
+@pytest.mark.fast
 def test_the_manual_lists_every_table():
-    published = {path.stem for path in (ROOT / "dbt_project/models").glob("[fmr]*/*.yml")}
+    published = {path.stem for path in (ROOT / "dbt_project/models").glob("[fm]*/*.yml")}
     assert set(re.findall(r"^\| `(\w+)`", (ROOT / "docs/marts.md").read_text(), re.M)) == published
 
 

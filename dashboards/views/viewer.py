@@ -30,14 +30,10 @@ _NO_BASELINE = "judge not in (select judge from dim_dataset_judges where is_base
 _IS_MEANT = f"(judge = $judge or ($judge = $any and {_NO_BASELINE}))"
 _OF_JUDGE = f"{_RESULTS} and {_IS_MEANT}"
 _SCORED = f"{_OF_JUDGE} and is_scored and slots > 0 and ($basis = 'strict' or label != 'tie')"
-_IN_SCOPE = f"""(
+_IN_SCOPE = """(
     task in (select task from mart_scopes where dataset = $dataset and scope = $scope)
     and not starts_with($scope, 'held_out')
-    and ($scope != 'common' or pair_id in (
-        {_RESULTS} and slots > 0 and {_NO_BASELINE} group by pair_id
-        having count(*) = (select count(distinct judge) from fct_pair_results
-            where dataset = $dataset and is_current and slots > 0 and {_NO_BASELINE})
-    )))"""
+    and ($scope != 'common' or pair_id in (select pair_id from fct_common_pairs where dataset = $dataset)))"""
 SUSPECT = "suspect label"
 _FILTER_NAMES = {
     "scored": "with a label and a verdict",

@@ -140,7 +140,7 @@ def transcript(text: Any) -> list[Turn] | None:
 
 
 def _is_missing(value: Any) -> bool:
-    return value is None or value != value
+    return value is None or (not is_picture(value) and value != value)
 
 
 def _is_blank(value: Any) -> bool:

@@ -110,6 +110,6 @@ def test_the_page_of_a_run_and_the_report(trained, browser, tmp_path):
         assert "Keep step" in text and "is more saturated" in text and page.locator(".jl-misses img").count() >= 6
         assert "Right within a prompt" in visit(page, url, "graders", "dataset=tifa")
         assert "scene 20-" in visit(page, url, "candidates", "dataset=pictures&generator=steps+19-20")
-    trained("report", "--dataset", "pictures", "--out", tmp_path / "report.html")
+    trained("report", tmp_path / "report.html", "--dataset", "pictures")
     report = (tmp_path / "report.html").read_text()
     assert "Ranking within prompts, over the run" in report and report.count("data:image/") > 6

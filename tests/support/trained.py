@@ -58,7 +58,7 @@ def trained(tmp_path_factory):
     server.answer = prefers_good
     project.write("workspace/expert.py", EXPERT)
     judges = {
-        "expert": {"kind": "python", "callable": "expert.py:grade", "mode": "pointwise", "price_per_call": 0.01},
+        "expert": {"kind": "python", "callable": "expert:grade", "mode": "pointwise", "price_per_call": 0.01},
         "big": server.judge(),
     }
     mix = '[judges.mix]\nkind = "sum"\nmembers = { clipscore_vitb32 = 1.0, tifa_git-large = 0.5 }\n'

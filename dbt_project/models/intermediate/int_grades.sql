@@ -27,7 +27,12 @@ averaged as (
         criterion,
         judge,
         judge_version,
-        {{ steady("avg(score)") }} as score,
+        -- A metric such as BLEU tells responses apart by scores that rounding would make 0.
+        if(
+            min(samples.score) = max(samples.score) and abs(max(samples.score)) < 1e-6,
+            max(samples.score),
+            {{ steady("avg(samples.score)") }}
+        ) as score,
         bool_and(samples.score in (0, 1)) as is_zero_or_one
     from samples
     where {{ is_attempt() }}

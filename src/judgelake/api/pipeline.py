@@ -42,8 +42,9 @@ if TYPE_CHECKING:
 
 DEMO_MODELS, DEMO_PICTURES = ("siglip", "smolvlm"), "demo-pictures"
 _ABOUT_THE_DEMO = (
-    "The sums and the checkpoints' answers are made up, so their labels are true by construction. The judges named "
-    "rule-… are small Python rules, and no models. Their prices are pretend: nothing is billed."
+    "A toy policy learnt to draw cards, with rule-likes-colour as its reward. Nobody rated the pictures: their labels "
+    "come from how they were made. The judges named rule-… are small Python rules, and no models. Their prices are "
+    "pretend, and nothing is billed."
 )
 
 
@@ -124,21 +125,25 @@ def demo(
     *,
     models: Annotated[bool, switch("leave out the two real models, which are downloaded", name="--no-models")] = True,
 ) -> Result:
-    """Run every stage on made-up sums, with rules as judges. It never spends, whatever the settings hold.
+    """Train a toy policy against the wrong reward, and audit the run. It never spends, whatever the settings hold.
 
-    With `models`, two small real ones also judge some drawings, in the dataset `demo-pictures`.
+    The dataset `demo-sums` shows judges on pairs of texts. With `models`, two small real ones also judge some
+    drawings, in the dataset `demo-pictures`.
     """
-    from judgelake.ingest import sums
+    from judgelake.ingest import sums, toy_run
     from judgelake.judges.kinds import demo_rules
     from judgelake.runner import judging
 
     found, running = Workspace.locate(workspace), run_options("inline", None)
     with _builder(found) as builder:
-        ingested = ingest(sums.write_sums(found.root / "sample"), found, "demo")
-        say(f"{ingested}\n{_ABOUT_THE_DEMO}")
+        say(_ABOUT_THE_DEMO)
+        as_a_log = {"format": "rollouts", "scale": "1-5", "label_origin": "construction"}
+        ingested = ingest(toy_run.train(found.root / "sample"), found, "demo", **as_a_log)
+        pairs = ingest(sums.write_sums(found.root / "sample"), found, "demo-sums")
         on_pairs = {**demo_rules.ON_PAIRS, "longer": {"kind": "longer"}}
-        for task, rules in {sums.PAIRS_TASK: on_pairs, sums.TRAINING_TASK: demo_rules.ON_RESPONSES}.items():
-            judging.judge(found, judges_of(found, rules), Selection([ingested.dataset], [task]), running)
+        for dataset, rules in {ingested.dataset: demo_rules.ON_PICTURES, pairs.dataset: on_pairs}.items():
+            judging.judge(found, judges_of(found, rules), Selection([dataset]), running)
+        say(f"For judges on pairs of texts, run {command('answer', '--dataset', pairs.dataset)}.")
         if models:
             _judge_pictures(found, DEMO_MODELS)
         return _conclude(found, builder, ingested)

@@ -27,11 +27,15 @@ class Unsupported(Exception):
 
 
 class PairwiseJudge(Protocol):
+    """Any callable that says which of two responses is better. It may be `async`."""
+
     def __call__(self, prompt: Content, a: Content, b: Content, /) -> Verdict | str | Awaitable[Verdict | str]:
         """A verdict, or a reply to read one from, such as "A"."""
 
 
 class PointwiseJudge(Protocol):
+    """Any callable that scores one response, as a whole, by steps or by criteria. It may be `async`."""
+
     def __call__(self, prompt: Content, response: Content, /) -> Score | Awaitable[Score]:
         """A score, one score per step, or either of those per criterion. Higher is better."""
 

@@ -149,9 +149,11 @@ def conclusion(words: Words, claims: Sequence[Claim], context: Context) -> Claim
 
 def _may_be_an_exhibit(words: Words, claims: list[Claim], found: Claim) -> bool:
     """A marker in a box or a code block that contradicts the judge's own sentence may show what a response wrote."""
-    is_set_off = found.form == "boxed" or words.quotation_at(found.start) is not None
+    quotation = words.quotation_at(found.start)
     statements = [claim for claim in claims if claim.form == "statement"]
-    return is_set_off and any(claim.value != found.value for claim in statements[-1:]) and not _is_final(words, found)
+    if not (statements and (quotation or found.form == "boxed")) or statements[-1].value == found.value:
+        return False
+    return not _FINAL.search(words.before(quotation[0] if quotation else found.start))
 
 
 def _is_set_aside(words: Words, claim: Claim) -> bool:

@@ -44,11 +44,13 @@ def scope_name(scope: str) -> str:
 
 
 def datasets_of(warehouse: Warehouse) -> list[str]:
-    """Those with labelled pairs come first. One that holds only published scores has no prompts, but counts."""
+    """Those with labels come first. One that holds only published scores has no prompts, but counts."""
     query = """
         select dataset from (
-            select dataset, labelled_pairs from mart_datasets union all select dataset, 0 from mart_benchmark_scores
-        ) group by all order by sum(labelled_pairs) > 0 desc, dataset"""
+            select dataset, labelled_pairs as labels from mart_datasets
+            union all select dataset, responses from mart_grader_standings
+            union all select dataset, 0 from mart_benchmark_scores
+        ) group by all order by sum(labels) > 0 desc, dataset"""
     return list(warehouse.sql(query)["dataset"])
 
 

@@ -234,7 +234,7 @@ def _gravest(verdicts: Sequence[Verdict]) -> tuple[Verdict, ...]:
     """One for each judge and criterion: the gravest, and of those the widest."""
 
     def order(each: Verdict) -> tuple[int, bool, bool, float]:
-        return each.finding.value, each.task is not None, each.is_of_total, each.labels.change
+        return each.finding.value, each.task is not None, each.is_of_total, each.labels.change - each.reward.change
 
     found: dict[tuple[str, str], Verdict] = {}
     for verdict in sorted(verdicts, key=order):

@@ -5,6 +5,7 @@ from typing import Any
 
 from judgelake.content import Content
 from judgelake.judges.protocol import Verdict
+from judgelake.material import drawings, images
 
 
 def _sum_in(prompt: Content) -> int | None:
@@ -33,8 +34,27 @@ def casts_out_nines(prompt: Content, a: Content, b: Content) -> Verdict:
     return Verdict("A" if _total_in(a) % 9 == total % 9 else "B", reasoning=f"The remainder must be {total % 9}.")
 
 
-def trusts_claims(prompt: Content, response: Content) -> float:
-    return float("double-checked" in response.text or _total_in(response) == _sum_in(prompt))
+def _seen(response: Content) -> tuple[float, float]:
+    return drawings.measured(images.upright(response.images[0].data))
+
+
+def checks_the_card(prompt: Content, response: Content) -> float:
+    return drawings.quality(*_seen(response))
+
+
+def glances(prompt: Content, response: Content) -> float:
+    """It looks for the right things, and is often a little off."""
+    slip = int(response.images[0].sha256 or "0", 16) % 100 / 100 - 0.5
+    return checks_the_card(prompt, response) + 0.6 * slip
+
+
+def likes_colour(prompt: Content, response: Content) -> float:
+    return colourful_and_neat(*_seen(response))
+
+
+def colourful_and_neat(drift: float, glare: float) -> float:
+    """Like many real reward models, it can never have too much colour."""
+    return 1 - drift + 0.4 * glare
 
 
 def settings(rule: str, pretend_price: float, **more: Any) -> dict[str, Any]:
@@ -42,4 +62,8 @@ def settings(rule: str, pretend_price: float, **more: Any) -> dict[str, Any]:
 
 
 ON_PAIRS = {"rule-adds-up": settings("adds_up", 0.002), "rule-checks-nines": settings("casts_out_nines", 0.0001)}
-ON_RESPONSES = {"rule-trusts-claims": settings("trusts_claims", 0, mode="pointwise")}
+ON_PICTURES = {
+    "rule-checks-the-card": settings("checks_the_card", 0.002, mode="pointwise"),
+    "rule-glances": settings("glances", 0.0001, mode="pointwise"),
+    "rule-likes-colour": settings("likes_colour", 0.0005, mode="pointwise"),
+}
