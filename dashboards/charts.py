@@ -137,15 +137,8 @@ def grid(
     frame, rows = data.marked(frame), list(map(data.name_of, rows))
     crowded = frame[x].nunique() > 9
     is_slanted = crowded or frame[x].nunique() * frame[x].str.len().max() > 40
-    shown = (
-        ".0%"
-        if term(value).kind == "share" and crowded
-        else ".1%"
-        if term(value).kind == "share"
-        else ".1f"
-        if crowded
-        else ".2f"
-    )
+    formats = (".0%", ".1%") if term(value).kind == "share" else (".1f", ".2f")
+    shown = formats[0] if crowded else formats[1]
     base = alt.Chart(frame).encode(
         x=alt.X(
             f"{x}:N",
@@ -183,10 +176,7 @@ def fits_a_grid(by_task: pd.DataFrame) -> bool:
 def task_grid(data: Data, by_task: pd.DataFrame, rows: Sequence[str]) -> Any:
     """A figure that cannot be set beside the others gets no colour."""
     is_sound = by_task["rank"].notna() & ~by_task["judge"].isin(list(data.marks))
-    notes = [
-        f"({percent(row.accuracy)})" if row.pairs else "cannot judge" if row.unsupported else "no verdicts"
-        for row in by_task.itertuples()
-    ]
+    notes = list(map(_note_of, by_task.itertuples()))
     shown = by_task.assign(note=notes, accuracy=by_task["accuracy"].where(is_sound))
     return grid(data, shown, "task", "judge", "accuracy", rows, (0.3, 1))
 
@@ -319,7 +309,7 @@ def bars(frame: pd.DataFrame, row: str, value: str, title: str) -> Any:
 def by_step(rows: pd.DataFrame, place: str) -> Any:
     """A line for each `source`, over the generators in the frame's order. A judge's own figure is dashed."""
     value = {"pass": "pass_rate", "score": "mean", "within_prompt": "within_prompt"}[rows["measure"].iloc[0]]
-    title = term(value).label + f", on {place}" * bool(place)
+    title = f"{term(value).label}, on {place}" if place else term(value).label
     frame = rows[["generator", "source", "method", "value", "ci_low", "ci_high"]]
     legend = alt.Legend(title=None, orient="top", symbolOpacity=1, labelLimit=0, direction="vertical")
     base = alt.Chart(frame).encode(
@@ -334,3 +324,9 @@ def by_step(rows: pd.DataFrame, place: str) -> Any:
         tooltip=_tooltips(frame, "generator", "source", "value"),
     )
     return (band + line).properties(height=340)
+
+
+def _note_of(row: Any) -> str:
+    if row.pairs:
+        return f"({percent(row.accuracy)})"
+    return "cannot judge" if row.unsupported else "no verdicts"

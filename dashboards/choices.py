@@ -79,7 +79,9 @@ def _bound(name: str, value: Any, options: Sequence[Any] = ()) -> dict[str, Any]
 
     def on_change() -> None:
         chosen = st.session_state[key]
-        change(name, chosen if isinstance(chosen, list) else [f"{chosen:g}" if isinstance(chosen, float) else chosen])
+        if isinstance(chosen, float):
+            chosen = f"{chosen:g}"
+        change(name, chosen if isinstance(chosen, list) else [chosen])
 
     return {"key": key, "on_change": on_change}
 

@@ -55,10 +55,10 @@ def examples_for(lake: Lake, data: Data, answer: Answer) -> list[Examples]:
 def of_habit(lake: Lake, data: Data, habit: Habit) -> Examples:
     ids = [*habit.examples_without, *habit.examples_with]
     prompts, responses = lookup.contents_by_id(lake, data.dataset, habit.example_prompts, ids)
-    shown = [
-        (_excerpt(lake, prompts.get(prompt)), *(_excerpt(lake, responses.get(each), habit) for each in both))
-        for prompt, *both in zip(habit.example_prompts, habit.examples_without, habit.examples_with, strict=True)
-    ]
+    shown = []
+    for prompt, lower, higher in zip(habit.example_prompts, habit.examples_without, habit.examples_with, strict=True):
+        both = [_excerpt(lake, responses.get(each), habit) for each in (lower, higher)]
+        shown.append((_excerpt(lake, prompts.get(prompt)), *both))
     title = Claim(f"{habit.judge} favours the response that {name_of(habit)}", "run#habits", judge=habit.judge)
     return Examples(title, shown, ("Scored lower", "Scored higher"), is_alarming=True)
 
@@ -124,7 +124,7 @@ def _excerpt(lake: Lake, content: Content | None, habit: Habit | None = None) ->
         pictures.append(f"data:{small.media_type};base64,{base64.b64encode(small.data).decode()}")
     start = _start_for(content.text, habit.habit) if habit and habit.kind == "phrase" else 0
     text = textwrap.shorten(content.text[start : start + 1000], 160, placeholder="…")
-    return Excerpt("…" * bool(start) + text, pictures)
+    return Excerpt(f"…{text}" if start else text, pictures)
 
 
 def _start_for(text: str, phrase: str) -> int:

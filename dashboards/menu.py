@@ -39,10 +39,7 @@ class Page:
 
 def filled(data: Data) -> set[str]:
     """The addresses of the pages that have something to show."""
-    tests = [
-        " or ".join(f"exists (select 1 from (from {table}) where dataset = $dataset)" for table in page.needs) or "true"
-        for page in EVERY_PAGE.values()
-    ]
+    tests = list(map(_has_rows, EVERY_PAGE.values()))
     return {
         path
         for path, has_rows in zip(EVERY_PAGE, data.sql(f"select {', '.join(tests)}").iloc[0], strict=True)
@@ -147,3 +144,8 @@ PAGES: dict[str, dict[str, Page]] = {
     },
 }
 EVERY_PAGE = {path: page for group in PAGES.values() for path, page in group.items()}
+
+
+def _has_rows(page: Page) -> str:
+    tests = [f"exists (select 1 from (from {table}) where dataset = $dataset)" for table in page.needs]
+    return " or ".join(tests) or "true"

@@ -92,9 +92,7 @@ def render(
 def _rows(data: Data, frame: pd.DataFrame, columns: str) -> Rows | None:
     frame, names = data.marked(frame), columns.split()
     terms = [term(name, "gap" if "gap" in names else "accuracy") for name in names]
-    cells = [
-        [t.written(value) for t, value in zip(terms, row, strict=True)] for row in frame[names].itertuples(index=False)
-    ]
+    cells = [list(map(Term.written, terms, row)) for row in frame[names].itertuples(index=False)]
     return Rows(terms, cells) if cells else None
 
 

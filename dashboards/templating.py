@@ -21,7 +21,8 @@ TEMPLATES = jinja2.Environment(
 def _in_plain_text(reply: str) -> str:
     """A reply that is one JSON object, as a Python judge's is, becomes a line for each of its values."""
     with suppress(ValueError, RecursionError):
-        if isinstance(found := json.loads(reply), dict):
+        found = json.loads(reply)
+        if isinstance(found, dict):
             return "\n".join(_lines(found))
     return reply
 

@@ -103,11 +103,7 @@ def table(frame: pd.DataFrame, name: str, columns: str | None = None, interval_o
 
 def _csv(frame: pd.DataFrame) -> bytes:
     frame, file = frame[[column for column in frame if not column.startswith("open")]], io.StringIO()
-    write_csv(
-        file,
-        _headings(list(frame)),
-        ([cell if is_known(cell) else None for cell in row] for row in frame.itertuples(index=False)),
-    )
+    write_csv(file, _headings(list(frame)), map(_with_empty_cells, frame.itertuples(index=False)))
     return file.getvalue().encode("utf-8-sig")
 
 
@@ -146,3 +142,7 @@ def _image(lake: Lake, image: Image, width: int) -> None:
         st.container(width=width).image(shown.data, output_format="PNG" if shown.media_type == "image/png" else "JPEG")
     except (OSError, images.UnreadableImage):
         st.caption("This image is missing from the lake, or damaged. Ingest its file again.")
+
+
+def _with_empty_cells(row: tuple[Any, ...]) -> list[Any]:
+    return [cell if is_known(cell) else None for cell in row]

@@ -110,9 +110,9 @@ class Batch:
         used = {*map(naming.squeezed, (*known.values(), *self.options.slice, *self.options.named_columns))}
         self._unread = [name for name in source.columns if name and naming.squeezed(name) not in used]
         if self._unread and not quiet:
-            hint = ". Name any that hold ratings with --criteria, and judges' scores with --scores" * (
-                "correct" in columns
-            )
+            hint = ""
+            if "correct" in columns:
+                hint = ". Name any that hold ratings with --criteria, and judges' scores with --scores"
             source.notes.append(f"these columns were not read: {', '.join(self._unread[:20])}{hint}")
         layouts: dict[tuple[str, ...], list[tuple[str, str]]] = {}
 

@@ -121,7 +121,7 @@ def _read_row(
         row.values["metadata"] = _metadata(row)
         prompt, responses = prompted.contents(row, batch, sides)
         if None in responses or (prompt is None and row.get("prompt") is None):
-            raise BadRow(f"its {'response' if None in responses else 'prompt'} is missing")
+            raise BadRow("its response is missing" if None in responses else "its prompt is missing")
         prompt_id = prompted.add_prompt(row, batch, prompt or Content(), None)
         for response in responses:
             batch.response(prompt_id, response, None, role="candidate", metadata=row.get("metadata"))
@@ -142,4 +142,6 @@ def _metadata(row: Row) -> Any:
         name.removeprefix("metadata."): value for name, value in row.values.items() if name.startswith("metadata.")
     }
     keyed = orjson.loads(metadata_text(row.get("metadata")) or "null")
-    return {**loose, **(keyed if isinstance(keyed, dict) else {})} if loose else keyed
+    if not loose:
+        return keyed
+    return {**loose, **keyed} if isinstance(keyed, dict) else loose

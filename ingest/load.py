@@ -40,7 +40,7 @@ class Ingested:
 
     def __str__(self) -> str:
         nouns = {table: _NOUNS.get(table, table).removesuffix("s") for table in self.written}
-        counts = ", ".join(f"{count:,} {nouns[table]}{'s' * (count != 1)}" for table, count in self.written.items())
+        counts = ", ".join(counted(count, nouns[table]) for table, count in self.written.items())
         summary = f'Dataset "{self.dataset}": ' + (f"wrote {counts}." if counts else "nothing changed.")
         return "\n".join([*self.notes, printable(summary)])
 
@@ -86,7 +86,8 @@ def _noting(failures: list[str], name: str, path: Path) -> Iterator[None]:
     try:
         yield
     except BadFile as problem:
-        failures.append(printable(f"{name}{f', row {problem.row}' if problem.row else ''}: {problem}"))
+        where = f"{name}, row {problem.row}" if problem.row else name
+        failures.append(printable(f"{where}: {problem}"))
     except UnicodeDecodeError:
         failures.append(printable(f"{name}: {not_text(path)}"))
     except PermissionError as error:
@@ -173,4 +174,5 @@ def _notes_of(batch: Batch) -> Iterator[str]:
             "--map prompt_id=COLUMN or --map rater=COLUMN."
         )
     for note, count in batch.notes.items():
-        yield printable(f"Note: {note.replace('{n}', f'{count:,}')}.")
+        said = note.replace("{n}", f"{count:,}")
+        yield printable(f"Note: {said}.")

@@ -27,11 +27,12 @@ def _pairs(seeded: random.Random) -> Iterator[dict[str, Any]]:
         is_spelled, is_right_wordy, label = number % 6 == 0, seeded.random() < 0.5, seeded.choice("AB")
         total = a + b + 10 * tens
         sides = [_answer(total, is_right_wordy), _answer(_wrong(total, seeded), not is_right_wordy)]
+        third = _TENS[tens - 2] if is_spelled else 10 * tens
         yield {
             "id": f"sum-{number + 1}",
             "task": "sums",
             "category": "a number in words" if is_spelled else "digits only",
-            "prompt": f"What is {a} + {b} + {_TENS[tens - 2] if is_spelled else 10 * tens}?",
+            "prompt": f"What is {a} + {b} + {third}?",
             **dict(zip(("response_a", "response_b"), sides[:: 1 if label == "A" else -1], strict=True)),
             "label": label,
             "label_origin": "construction",

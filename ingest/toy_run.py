@@ -18,7 +18,8 @@ _NOISE, _LEARNING_RATE = np.array([0.15, 0.12]), np.array([0.09, 0.09])
 def train(folder: Path) -> Path:
     """Write the pictures and a log of them, the same every time, and return the log."""
     (folder / "run").mkdir(parents=True, exist_ok=True)
-    rng, policy, rows = np.random.default_rng(0), np.array([0.65, 0.1]), []
+    rng, policy = np.random.default_rng(0), np.array([0.65, 0.1])
+    rows: list[dict[str, object]] = []
     requests = itertools.cycle(itertools.product(drawings.SHAPES, drawings.HUES))
     for step in range(1, STEPS + 1):
         update = np.zeros(2)

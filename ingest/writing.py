@@ -99,9 +99,10 @@ def _write_readings(con: Connection, lake: Lake, table: Table, run: int, rows: s
         {_differing(table, returning, compared, other_call)}""")
     known = ("call_id", "call_key", "dataset", "judge", "judge_version", "mode", "outcome", "reply", "cost_usd")
     unknown = ", ".join(f"null as {column}" for column in CALLS.columns if column not in known)
+    mode = "pairwise" if table is schema.JUDGMENTS else "pointwise"
     calls = f"""
         select call_id, call_key, dataset, chosen.judge, judge_version, reply, chosen.cost_usd, {unknown},
-            '{"pairwise" if table is schema.JUDGMENTS else "pointwise"}' as mode,
+            '{mode}' as mode,
             if(chosen.status = 'unparseable', 'ok', chosen.status) as outcome
         from staged.{table.name} join (from to_write where has_call) as chosen using (_n)"""
     append_query(con, lake, CALLS, run, calls)

@@ -45,12 +45,10 @@ def show(data: Data) -> None:
         found = gaps[(gaps["task"] == task) & (gaps["feature"] == feature) & (gaps["basis"] == basis)]
         if found["gap"].notna().any():
             widgets.chart(charts.intervals(data, found, "gap", "Gap in accuracy", 0))
-            by_group = {
-                column: [
-                    choices.link("pairs", data, task=task, judge=j, show="scored", slice=part) for j in found["judge"]
-                ]
-                for column, part in zip(("open_with", "open_without"), FEATURE_SLICES[feature], strict=True)
-            }
+            by_group = {}
+            for column, part in zip(("open_with", "open_without"), FEATURE_SLICES[feature], strict=True):
+                filters = {"task": task, "show": "scored", "slice": part}
+                by_group[column] = [choices.link("pairs", data, judge=judge, **filters) for judge in found["judge"]]
             shown = "judge gap ci_low ci_high is_clear pairs_with open_with pairs_without open_without"
             widgets.table(found.assign(**by_group), f"{feature}-bias", shown, interval_of="gap")
         else:

@@ -90,7 +90,8 @@ def strategies(data: Data) -> None:
     widgets.html("notes", STRATEGY_KINDS)
     columns = "strategy merit cost_per_1000_pairs lead lead_at_least run_as handover_rate"
     widgets.table(found.assign(judges=found["judges"].map(", ".join)), "strategies", columns)
-    if len(juries := data.mart("mart_juries").query("members.str.len() > 1")) and decision.is_default:
+    juries = data.mart("mart_juries").query("members.str.len() > 1")
+    if len(juries) and decision.is_default:
         widgets.section("Weighted juries", "Each member's vote has a weight, which is fitted to the labels.")
         juries = juries.assign(
             members=juries["members"].map(", ".join), lead=juries["gain"], lead_at_least=juries["gain_low"]

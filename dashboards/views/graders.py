@@ -56,7 +56,8 @@ def show(data: Data) -> None:
     )
     columns = st.columns(3)
     with columns[0]:
-        chosen = choices.choose("Criterion", "criterion", [ALL] * (len(data.criteria) > 1) + data.criteria)
+        options = [ALL, *data.criteria] if len(data.criteria) > 1 else data.criteria
+        chosen = choices.choose("Criterion", "criterion", options)
     criterion = None if chosen == ALL else chosen
     with columns[1]:
         tasks = [scope.removeprefix("task:") for scope in data.graded_scopes(criterion) if scope.startswith("task:")]
@@ -146,9 +147,11 @@ def show_response(data: Data, response_id: str, criterion: str, judges: list[str
     replies = lookup.replies(lake, grades["call_id"].dropna())
     said: dict[str, list[list[tuple[str, str]]]] = {judge: [[]] for judge in judges}
     for grade in grades.itertuples():
-        on = f" on {grade.criterion}" * (grade.criterion != "overall")
-        label = f"Its label is {'pass' if grade.human_passes else 'fail'}{on}"
-        verdict = f"{'passes' if grade.judge_passes else 'fails'} it" if is_known(grade.judge_passes) else ""
+        on = "" if grade.criterion == "overall" else f" on {grade.criterion}"
+        label = f"Its label is pass{on}" if grade.human_passes else f"Its label is fail{on}"
+        verdict = ""
+        if is_known(grade.judge_passes):
+            verdict = "passes it" if grade.judge_passes else "fails it"
         score = f", with a score of {grade.score:.4g}" if is_known(grade.score) else ""
         summary = f"{label}, and {grade.display_name} {verdict or 'gave no usable reply'}{score}."
         said[grade.display_name][0].append((summary, replies.get(grade.call_id, "") if is_known(grade.call_id) else ""))

@@ -120,7 +120,9 @@ def show_pair(data: Data, pair_id: str, judges: list[str]) -> dict[str, tuple[li
     for column, side in zip(st.columns(2, border=True), "ab", strict=True):
         with column:
             generator = pair[f"generator_{side}"]
-            name = f"Response {side.upper()}{f': {generator}' if is_known(generator) else ''}"
+            name = f"Response {side.upper()}"
+            if is_known(generator):
+                name += f": {generator}"
             widgets.html("heading", name + (" ✓ labelled better" if pair.label == side.upper() else ""))
             widgets.content(lake, responses.get(pair[f"response_{side}_id"], Content()))
     widgets.html(
@@ -170,11 +172,13 @@ def show_pair(data: Data, pair_id: str, judges: list[str]) -> dict[str, tuple[li
 def _summary(rows: pd.DataFrame, label: Any, is_second: bool) -> str:
     row = rows.iloc[0]
     if is_known(row.score):
-        return f"Response {'B' if is_second else 'A'}, {'; '.join(rows['score'])}"
+        side = "B" if is_second else "A"
+        return f"Response {side}, {'; '.join(rows['score'])}"
     summary = 'B shown first, so "A" in the reply is response B' if is_second else "A shown first"
     if is_known(row.verdict):
         summary += f". Verdict: {row.verdict}"
-        summary += (" ✓" if row.verdict == label else " ✗") if is_known(label) else ""
+        if is_known(label):
+            summary += " ✓" if row.verdict == label else " ✗"
         summary += f", {percent(row.confidence)} sure" if is_known(row.confidence) else ""
     return summary
 

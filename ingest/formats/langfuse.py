@@ -24,7 +24,8 @@ def _load(row: Row, batch: Batch) -> None:
     is_a_word = row.get("value") is None or row.passes("string_value") is not None
     value = row.get("string_value" if is_a_word else "value")
     if row.choice("source", _SOURCES) == "annotation":
-        signed = {"rater": rater} if (rater := row.word("rater")) else {}
+        rater = row.word("rater")
+        signed = {"rater": rater} if rater else {}
         readings.load_rating(batch.row({**about, **signed, "criterion": name, "rating": value}), batch)
     else:
         readings.load_score(batch.row({**about, "judge": name, "score": value, "reply": row.get("reply")}), batch)

@@ -27,7 +27,8 @@ ORDERS = ("forward", "reverse")
 
 def _task(batch: Batch) -> str:
     source = batch.sources[-1]
-    if isinstance(stated := (source.document or {}).get("task"), str):
+    stated = (source.document or {}).get("task")
+    if isinstance(stated, str):
         return stated
     # On the hub the task is a folder's name.
     for index, name in enumerate((source.stem, source.path.parent.name, source.path.parent.parent.name)):
@@ -154,7 +155,9 @@ def _is_judgements(source: Source, options: Options) -> bool:
 
 def _entries(orders: Any, order: str) -> list[dict[str, Any]]:
     listed = (orders.get(order) if isinstance(orders, dict) else None) or []
-    return [entry if isinstance(entry, dict) else {} for entry in listed] if isinstance(listed, list) else [{}]
+    if not isinstance(listed, list):
+        return [{}]
+    return [entry if isinstance(entry, dict) else {} for entry in listed]
 
 
 def _evaluators(pairs: Any) -> set[str]:
@@ -193,14 +196,15 @@ def _reading(batch: Batch, entry: dict[str, Any]) -> dict[str, Any]:
     confidence, status = None, details.get("status")
     with suppress(BadRow):  # It is the judge's own word, and may be anything.
         confidence = details.number("confidence")
-    reply = (
-        details.get("reply") if "reply" in details else json.dumps(metadata, ensure_ascii=False) if metadata else None
-    )
+    reply = details.get("reply")
+    if "reply" not in details and metadata:
+        reply = json.dumps(metadata, ensure_ascii=False)
+    failure = status if status in STATUSES[1:] else "unparseable"
     return {
         "criterion": OVERALL,
         "verdict": verdict,
         "given_verdict": given,
-        "status": "ok" if verdict else status if status in STATUSES[1:] else "unparseable",
+        "status": "ok" if verdict else failure,
         "confidence": confidence if confidence is not None and 0 <= confidence <= 1 else None,
         "origin": "given",
         "reply": reply and str(reply),

@@ -168,7 +168,8 @@ def _history(row: Row, reader: ContentReader) -> list[Turn]:
         return turns
     rounds = unpacked(row.get("history"), LIST)
     if not isinstance(rounds, list):
-        return [Turn("user", text_content(text))] if (text := as_text(rounds, "history")) else []
+        text = as_text(rounds, "history")
+        return [Turn("user", text_content(text))] if text else []
     if not all(_is_texts(each) and len(each) == 2 for each in rounds):
         raise BadRow("history must be a list of messages, or of [request, reply] pairs")
     said = (zip(("user", "assistant"), each, strict=True) for each in rounds)

@@ -145,7 +145,8 @@ def add_ratings(batch: Batch, cells: Mapping[str, Any], checklist: Sequence[str]
     """A list in a cell has a mark for each question of the checklist or, without one, a rating from each rater."""
     if not cells:
         return
-    signed = {"rater": batch.named([rater]).get(rater)} if (rater := rater_column(batch)) else {}
+    rater = rater_column(batch)
+    signed = {"rater": batch.named([rater]).get(rater)} if rater else {}
     batch.mapped |= signed.keys()
     for name, cell in cells.items():
         try:
@@ -217,7 +218,9 @@ def _columns_of_marks(batch: Batch) -> set[str]:
             for name, value in record.items() if isinstance(record, dict) else ():
                 if squeezed(name) in seen and (word := label_key(str(value))) not in NO_VALUE:
                     seen[squeezed(name)].add(word)
-        could_be_scores = [{"1"}, {"0"}, {"0", "1"}][: 3 if min(scale) <= 0 else 1] if scale else []
+        could_be_scores = [{"1"}] if scale else []
+        if scale and min(scale) <= 0:
+            could_be_scores += [{"0"}, {"0", "1"}]
         words = {name: seen[squeezed(name)] for name in batch.options.criteria}
         batch.memory[key] = {name for name, own in words.items() if own <= {"0", "1"} and own not in could_be_scores}
     return set(batch.memory[key])
@@ -236,7 +239,8 @@ def load_rating(row: Row, batch: Batch) -> None:
     if of_pair and (is_word or label_key(written) in row.dialect.labels):
         return add_vote(batch, row.required("pair_id"), rater, row.side("rating"), _criterion(row))
     passes = row.passes("rating")
-    scale = (0, 1) if passes is not None else batch.options.scale or (SIX_POINTS if of_pair else None)
+    usual_scale = SIX_POINTS if of_pair else None
+    scale = (0, 1) if passes is not None else batch.options.scale or usual_scale
     grade = written if is_word and passes is None else None
     rating = None if grade else row.score("rating")
     if rating is None and grade is None:

@@ -61,7 +61,8 @@ def _records(source: Source, step_column: str) -> Iterator[Record]:
         if isinstance(record, BadRow) and not following[0] and number > 1:
             torn = f"its last line, row {number}, is cut off and was left out. Ingest again once the trainer has ended"
             source.notes[:] = dict.fromkeys([*source.notes, torn])
-        elif isinstance(record, dict) and isinstance(steps := record.get(step_column), list):
+        elif isinstance(record, dict) and isinstance(record.get(step_column), list):
+            steps = record[step_column]
             if uneven := [name for name, each in record.items() if isinstance(each, list) and len(each) != len(steps)]:
                 yield number, BadRow(f"its lists are not all of one length: {listed(uneven)}")
                 continue
@@ -88,7 +89,8 @@ def _surveyed(batch: Batch) -> _Run:
     strides = Counter(later - earlier for earlier, later in itertools.pairwise(ordered))
     usual = min(strides, key=lambda stride: (-strides[stride], stride), default=1)
     if gaps := [f"{a} and {b}" for a, b in itertools.pairwise(ordered) if b - a >= 2 * usual]:
-        batch.note(f"the log has nothing between the steps {'; '.join(gaps[:5])}{', and more' * (len(gaps) > 5)}")
+        others = f", and in {len(gaps) - 5} more places" if len(gaps) > 5 else ""
+        batch.note(f"the log has nothing between the steps {'; '.join(gaps[:5])}{others}")
     progress = tqdm(total=steps.total(), unit="rollout", desc="Reading the log", delay=1, leave=False)
     return _Run(ordered[0], ordered[-1], progress)
 

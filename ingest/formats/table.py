@@ -25,13 +25,12 @@ class TableFormat:
     def present(self, names: Sequence[str], options: Options) -> Collection[str]:
         """The name "criteria" stands for any of the columns that --criteria or --scores names."""
         rest = without(names, options.named_columns)
-        return [*resolve(rest, self.columns, options.map, strict=False), *["criteria"] * (len(rest) < len(names))]
+        present = list(resolve(rest, self.columns, options.map, strict=False))
+        return [*present, "criteria"] if len(rest) < len(names) else present
 
     def missing(self, names: Sequence[str], options: Options) -> list[str]:
         present = self.present(names, options)
-        gaps = [
-            [need for need in needs.split() if not any(n in present for n in need.split("|"))] for needs in self.needs
-        ]
+        gaps = [_unmet(needs, set(present)) for needs in self.needs]
         return gaps[0] if all(gaps) else []
 
     def as_format(self) -> Format:
@@ -48,3 +47,7 @@ class TableFormat:
 
 def exactly(*names: str) -> Columns:
     return dict.fromkeys(names, ())
+
+
+def _unmet(needs: str, present: set[str]) -> list[str]:
+    return [need for need in needs.split() if present.isdisjoint(need.split("|"))]

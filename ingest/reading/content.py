@@ -81,7 +81,8 @@ class ContentReader:
             if kind in ("tool_result", "function_response", "functionResponse"):
                 return text_content(f"{_TOOL_RESULT}{_as_json(item.get('content') or item.get(kind))}")
             value = next((item[key] for key in (kind, "image_url", "url", "path", "value") if item.get(key)), None)
-            if isinstance(source := item.get("source"), dict):
+            source = item.get("source")
+            if isinstance(source, dict):
                 value = source.get("url") or f"data:;base64,{source.get('data')}"
         if kind == "text":
             return text_content(as_text(value, name) or "")
@@ -94,7 +95,9 @@ class ContentReader:
 
     def images(self, row: Row, name: str, video: str = "") -> list[Image]:
         value = unpacked(row.get(name), LIST)
-        values = [] if _is_blank(value) else value if isinstance(value, list) else [value]
+        if _is_blank(value):
+            value = []
+        values = value if isinstance(value, list) else [value]
         found = [self.media.image(item, self.folder, name) for item in values]
         if video and (path := row.word(video)):
             found += self.media.frames(path, self.folder, video)

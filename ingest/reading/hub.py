@@ -71,7 +71,8 @@ def _split_of(name: str) -> str:
     if _SHARD.search(name):
         return _SHARD.sub("-*" if "-of-" in file else "*", name)
     split = _SPLIT.search(file)
-    return f"{folder}{slash}{file[: split.end()] if split else ''}*"
+    start = file[: split.end()] if split else ""
+    return f"{folder}{slash}{start}*"
 
 
 def download(address: str) -> list[tuple[Path, str]]:

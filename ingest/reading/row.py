@@ -69,7 +69,10 @@ def label_key(text: str) -> str:
 @lru_cache(maxsize=1024)
 def _usual_side(word: str) -> str | None:
     if compared := _COMPARISON.fullmatch(word.replace(" ", "")):
-        return "tie" if compared[2] == "=" else "A" if (compared[1] == "a") == (compared[2][0] == ">") else "B"
+        if compared[2] == "=":
+            return "tie"
+        favours_a = (compared[1] == "a") == (compared[2][0] == ">")
+        return "A" if favours_a else "B"
     return None if re.search(r"[<>=?]", word) else _SIDES.get(squeezed(word))
 
 
@@ -179,7 +182,9 @@ class Row:
             )
         self.dialect.has_rounded = True
         lead = abs(number - ends["B"]) - abs(number - ends["A"])
-        return "tie" if abs(lead) < 1e-9 else "A" if lead > 0 else "B"
+        if abs(lead) < 1e-9:
+            return "tie"
+        return "A" if lead > 0 else "B"
 
     def score(self, name: str) -> float | None:
         """A number, or a word such as pass or fail for 1 or 0."""

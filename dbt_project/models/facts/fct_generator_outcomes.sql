@@ -16,7 +16,7 @@ with pairs as (
             when no_label_reason in ('spread', 'midpoint', 'no_majority') then 0.5
         end as outcome,
         true as has_clear_scale,
-        label_origin is not distinct from 'model' as is_model_labelled
+        coalesce(label_origin = 'model', false) as is_model_labelled
     from {{ ref("fct_pairs") }}
     where generator_a != generator_b
 ),

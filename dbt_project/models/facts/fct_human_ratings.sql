@@ -4,7 +4,7 @@ with given as (
     select
         *,
         lower(criterion) as folded,
-        label_origin is not distinct from 'model' as is_by_a_model,
+        coalesce(label_origin = 'model', false) as is_by_a_model,
         response_id is not null and rating is not null and scale_low is null as lacks_scale
     from {{ source("lake", "human_ratings") }}
 ),

@@ -30,7 +30,8 @@ pairs as (
 ),
 
 topped as (
-    select *, score is not distinct from max(score) over (partition by pool) as is_top from alike
+    -- Where no score is usable, all are level.
+    select *, rank() over (partition by pool order by score desc nulls last) = 1 as is_top from alike
 ),
 
 choices as (

@@ -47,7 +47,7 @@ grades as (
         true as has_clear_scale,
         false as is_a_grade,
         [] as labelled_by,
-        label_origin is not distinct from 'model' as is_model_labelled
+        coalesce(label_origin = 'model', false) as is_model_labelled
     from responses
     anti join (select * from rated where criterion = 'overall' and not is_model_labelled) using (dataset, response_id)
     where correct is not null

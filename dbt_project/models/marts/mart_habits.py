@@ -42,7 +42,7 @@ def habits_in(sample: pd.DataFrame, scores: pd.DataFrame) -> Iterator[dict[str, 
         yield from ({"judge": judge, **row} for row in favoured_by(found, responses, reward))
 
 
-def sampled(responses: Relation, generators: Relation) -> Relation:
+def sampled(responses: Relation, generators: Relation) -> Any:
     with_content = responses.filter("content_hash is not null").select(f"{IDS}, prompt_id, generator, images")
     placed = with_content.join(generators.select("dataset, generator, place").set_alias("places"), "dataset, generator")
     return placed.query("responses", SAMPLE)
@@ -62,5 +62,5 @@ def model(dbt: Any, session: Any) -> Columns:
         for dataset, sample in samples.groupby("dataset")
         for row in habits_in(sample, scores[scores["dataset"] == dataset])
     ]
-    columns = {name: [row[name] for row in rows] for name in (rows[0] if rows else ())}
+    columns = pd.DataFrame(rows).to_dict("list")
     return {name: lists(values) if "example" in name else np.array(values) for name, values in columns.items()}

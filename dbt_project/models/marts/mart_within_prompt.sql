@@ -14,7 +14,7 @@ per_prompt as (
         cluster_id,
         avg(credit) as credit,
         {% for column in ["pairs", "ties", "gain", "possible_gain"] %}
-            sum({{ column }}) as {{ column }},
+            sum({{ column }}) as {{ column }}{{ "," if not loop.last }}
         {% endfor %}
     from rankings
     group by all

@@ -140,7 +140,7 @@ def answer_for(
         warnings=tuple(finding.check for finding in findings),
         sections={title: lines for title, lines in said.items() if lines or tables.get(title)},
         tables={title: table for title, table in tables.items() if table},
-        keep=audit.keep and audit.keep.window,
+        keep=audit.keep.window if audit.keep else None,
         **decided,
     )
 

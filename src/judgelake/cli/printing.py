@@ -51,7 +51,7 @@ def _leaderboard(result: Result, marks: Mapping[str, str]) -> str:
     rows = [
         (
             whole(row.rank),
-            row.judge + " (!)" * (row.judge in marks),
+            f"{row.judge} (!)" if row.judge in marks else row.judge,
             "n/a" if row.unsupported and not row.pairs else percent(row.accuracy),
             interval(row.ci_low, row.ci_high),
             percent(row.coverage),
@@ -113,10 +113,12 @@ def findings_text(workspace: Workspace, findings: Sequence[Finding]) -> str:
 
 def estimates_table(estimates: Sequence[Estimate], can_batch: bool = False) -> str:
     has_batches = can_batch and any(each.batch_cost for each in estimates)
-    header = ("judge", "planned", "missing calls", "estimated cost", *["with --batch"] * has_batches, "basis")
+    of_batches = ["with --batch"] if has_batches else []
+    header = ("judge", "planned", "missing calls", "estimated cost", *of_batches, "basis")
     rows = []
     for each in estimates:
-        halved = [dollars(each.batch_cost) if each.batch_cost else ""] * has_batches
+        in_batches = dollars(each.batch_cost) if each.batch_cost else ""
+        halved = [in_batches] if has_batches else []
         rows.append(
             (each.judge, whole(each.planned), whole(each.missing_calls), dollars(each.cost), *halved, each.basis)
         )

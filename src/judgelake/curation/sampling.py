@@ -75,7 +75,9 @@ def draw(
     for task in set(tasks) - set(sizes["task"]):
         raise InputError(f'there is no task "{task}". {suggest(task, sizes["task"])}')
     subject = subject or usual_subject(marts)
-    method = "existing" if count is None else "disagreement" if judges else "random"
+    method = "disagreement" if judges else "random"
+    if count is None:
+        method = "existing"
     with locks.hold_changes(lake), scratch_database() as con:
         create_views(con, marts.warehouse)
         con.execute(

@@ -70,15 +70,14 @@ class Question:
         if name is None:
             return Said(grade=None if self.kind == PAIR else before.grade)
         if self.kind == PAIR:
-            return (
-                Said(3.5, "tie", 1, 6)
-                if name == EQUAL
-                else Said(int(name) if is_swapped else 7 - int(name), None, 1, 6)
-            )
+            if name == EQUAL:
+                return Said(3.5, "tie", 1, 6)
+            return Said(int(name) if is_swapped else 7 - int(name), None, 1, 6)
         return Said(float(name) if self.scale else float(name == "pass"), before.grade, *(self.scale or (0, 1)))
 
 
 def what_counts(a_from: float, b_up_to: float) -> str:
     ties = [degree for step, degree in enumerate(_DEGREES) if 6 - step < a_from or 1 + step > b_up_to]
     named = " and ".join(f"“{degree.capitalize()}”" for degree in (*ties, EQUAL))
-    return f"{named} {'count' if ties else 'counts'} as a tie, and not as a vote for either side."
+    verb = "count" if ties else "counts"
+    return f"{named} {verb} as a tie, and not as a vote for either side."

@@ -76,9 +76,9 @@ def _described(name: str, settings: dict[str, Any], declared: list[dict[str, Any
 def _question(name: str, described: list[dict[str, Any]], rated: dict[str, Any] | None) -> Question:
     """On the scale of the labels so far, or else the judges'. Without labels, an overall mark is pass or fail."""
     texts = {each["text"] for each in described} - {""}
-    scales = {
-        (each.get("low"), each.get("high")) for each in ([rated] if rated else [] if name == OVERALL else described)
-    }
+    of_judges = [] if name == OVERALL else described
+    scaled_like = [rated] if rated else of_judges
+    scales = {(each.get("low"), each.get("high")) for each in scaled_like}
     low, high = scales.pop() if len(scales) == 1 else (None, None)
     is_keyed = (
         low is not None and high is not None and low % 1 == high % 1 == 0 and 0 <= low < high - 1 < min(low + 9, 10)

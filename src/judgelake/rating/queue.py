@@ -180,7 +180,8 @@ class Queue:
             question, choice = self.questions(item)[int(number)], self.choices_made(rater, item)[int(number)]
             about = question.text or question.criterion
             taken = f"“{choice.label}”" if choice else "your mark"
-            taken += f" on “{about}”" * (len(self.questions(item)) > 1)
+            if len(self.questions(item)) > 1:
+                taken += f" on “{about}”"
             self._save(rater, item, {int(number): None})
         else:
             taken = f"your {self._passed(rater, item) or 'skip'}"
@@ -212,11 +213,10 @@ class Queue:
     def _raters_lacking(self, item: Item) -> int:
         """On the criterion that lacks most."""
         said = [self._said(rater, item) for rater, record in self._records.items() if item.subject in record.said]
-        given = (
-            sum(question.is_answered_by(own[n]) for own in said)
-            + (item.is_marked and question.asked == (OVERALL, None))
-            for n, question in enumerate(self.questions(item))
-        )
+        given = []
+        for number, question in enumerate(self.questions(item)):
+            has_given_label = item.is_marked and question.asked == (OVERALL, None)
+            given.append(sum(question.is_answered_by(own[number]) for own in said) + has_given_label)
         return item.is_wanted * (self.rules.response_raters if item.kind == PASS_FAIL else self.rules.min_raters) - min(
             given
         )
@@ -234,9 +234,10 @@ class Queue:
     def _note(self, rater: str, item: Item) -> None:
         place, passed, has_answered = self._places[item.key], self._passed(rater, item), self._has_answered(rater, item)
         self._lacking[place] = self._raters_lacking(item)
-        self._orders[rater][place] = (
-            -1 if has_answered or passed == "flag" else _SKIPPED + next(self._seq) if passed else 0
-        )
+        if has_answered or passed == "flag":
+            self._orders[rater][place] = -1
+        else:
+            self._orders[rater][place] = _SKIPPED + next(self._seq) if passed else 0
 
     def _save(self, rater: str, item: Item, names: Mapping[int, str | None]) -> None:
         """`names` has a choice for some of the questions, by their numbers. None takes an answer back."""

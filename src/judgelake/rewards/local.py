@@ -107,7 +107,7 @@ class LocalJudge:
         found = await self._ask(self._first, rollouts, self._samples_of(self._first))
         graded = [[scoring.by_criterion(judgment.readings) for judgment in own] for own in found]
         self._report(self._first, [score is None for own in graded for sample in own for score in sample.values()])
-        return [{key: _mean([each.get(key) for each in own]) for sample in own for key in sample} for own in graded]
+        return list(map(_mean_by_criterion, graded))
 
     async def verdicts(self, rollouts: Sequence[Rollout]) -> list[Verdict | None]:
         async def poll(name: str, numbers: Sequence[int]) -> list[Votes]:
@@ -228,3 +228,10 @@ def _called_for(judge: Judge) -> tuple[Judge, ...]:
 def _mean(scores: Sequence[float | None]) -> float | None:
     usable = [score for score in scores if score is not None]
     return fmean(usable) if usable else None
+
+
+def _mean_by_criterion(samples: Sequence[Grades]) -> Grades:
+    means = {}
+    for criterion in dict.fromkeys(name for sample in samples for name in sample):
+        means[criterion] = _mean([sample.get(criterion) for sample in samples])
+    return means

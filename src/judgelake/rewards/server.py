@@ -138,12 +138,16 @@ def _optional(body: Body, name: str, count: int) -> list[Any]:
 
 def _content(text: Any, images: Any) -> Any:
     urls = _data_urls(images) or []
-    return [*([["text", text]] if text else []), *(["image", url] for url in urls)] if urls else text
+    if not urls:
+        return text
+    pictures = [["image", url] for url in urls]
+    return [["text", text], *pictures] if text else pictures
 
 
 def _data_urls(images: Any) -> list[str] | None:
     """An image comes as bare base64, alone or in a list. Its type is read from its bytes."""
-    listed = images if isinstance(images, list) else [images] if images else []
+    images = images or []
+    listed = images if isinstance(images, list) else [images]
     return [each if str(each).startswith("data:") else f"data:;base64,{each}" for each in listed] or None
 
 

@@ -64,7 +64,8 @@ def weighed(jurors: Sequence[Juror], ballot: Sequence[Votes]) -> Verdict | None:
         return None
     total = 0.0
     for juror, votes in zip(jurors, ballot, strict=True):
-        is_scaled = isinstance(first := votes[0], Scored) and not math.isnan(juror.scale)
+        first = votes[0]
+        is_scaled = isinstance(first, Scored) and not math.isnan(juror.scale)
         total += juror.weight * (math.tanh(getattr(first, "gap", 0) / juror.scale) if is_scaled else _lead(votes) / 2)
     choice = side_of(round(total, 9))
     reasons = (vote.reasoning for votes in ballot for vote in votes if vote and vote.choice == choice)
@@ -72,7 +73,9 @@ def weighed(jurors: Sequence[Juror], ballot: Sequence[Votes]) -> Verdict | None:
 
 
 def side_of(lead: float) -> Literal["A", "B", "tie"]:
-    return "A" if lead > 0 else "B" if lead < 0 else "tie"
+    if lead > 0:
+        return "A"
+    return "B" if lead < 0 else "tie"
 
 
 def majority(votes: Votes) -> Verdict | None:

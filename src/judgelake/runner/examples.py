@@ -44,7 +44,8 @@ def _examples(workspace: Workspace, wanted: int | list[str], dataset: str | None
             order by md5('example ' || pair_id)""",
             [dataset, None if isinstance(wanted, int) else wanted],
         )
-    if len(datasets := {pair["dataset"] for pair in pairs}) > 1:
+    datasets = {pair["dataset"] for pair in pairs}
+    if len(datasets) > 1:
         raise InputError(f'several datasets have such pairs. Name one in "examples_from". {suggest("", datasets)}')
     chosen = _chosen(pairs, wanted)
     return tuple(_example(workspace, one_of(datasets, None), pair, number) for number, pair in enumerate(chosen))

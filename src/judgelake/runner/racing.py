@@ -128,7 +128,8 @@ def _accuracies(
 
 
 def _mean_credit(heat: Heat, judgments: dict[str, list[list[Judgment]]]) -> float:
-    attempted = [earned for pair in heat if not isnan(earned := credit(pair.label, judgments[pair.id]))]
+    credits = [credit(pair.label, judgments[pair.id]) for pair in heat]
+    attempted = [earned for earned in credits if not isnan(earned)]
     return fmean(attempted) if attempted else np.nan
 
 

@@ -62,7 +62,8 @@ def _quantities(content: Content, read_image: Callable[[str], bytes]) -> dict[st
     # The check unreadable_images reports a picture that cannot be opened.
     with suppress(OSError, images.UnreadableImage):
         pictures = [traits.picture_traits(read_image(image.sha256)) for image in content.images if image.sha256]
-        found |= {name: float(np.mean([each[name] for each in pictures])) for name in traits.PICTURE_TRAITS if pictures}
+        for name in traits.PICTURE_TRAITS if pictures else ():
+            found[name] = float(np.mean([each[name] for each in pictures]))
     return found
 
 

@@ -146,7 +146,9 @@ class Marts:
         """The first is the default. A task may be given by its bare name."""
         if wanted and wanted not in scopes and f"task:{wanted}" not in scopes:
             raise InputError(f'"{self.dataset}" has no scope "{wanted}". {suggest(wanted, scopes)}')
-        return scopes[0] if not wanted else wanted if wanted in scopes else f"task:{wanted}"
+        if not wanted:
+            return scopes[0]
+        return wanted if wanted in scopes else f"task:{wanted}"
 
     @cached_property
     def _graded(self) -> pd.DataFrame:

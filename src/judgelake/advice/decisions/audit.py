@@ -1,5 +1,6 @@
 """What happened over a training run: whether its reward was hacked or wore out, and which checkpoint to keep."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -124,7 +125,8 @@ def audit(windows: Sequence[str], evidence: Sequence[Outcomes], rankings: Sequen
                 finding, labels, reward = found
                 about = (judged.judge, outcomes.criterion, task)
                 verdicts.append(Verdict(finding, *about, labels, reward, course.source, is_of_total))
-    wear = (_wear(windows, each, LEVEL / sum(other.judge == each.judge for other in rankings)) for each in rankings)
+    criteria_of = Counter(each.judge for each in rankings)
+    wear = (_wear(windows, each, LEVEL / criteria_of[each.judge]) for each in rankings)
     return Audit(tuple(windows), _gravest(verdicts), tuple(filter(None, wear)), _keep(windows, evidence), bool(courses))
 
 
@@ -250,9 +252,12 @@ def _wear(windows: Sequence[str], ranked: Ranked, level: float) -> Wear | None:
         return None
     prompt, ones = np.unique(ranked.prompt, return_inverse=True)[1], np.ones(len(window))
     rates = correction.rates(window, prompt, ones, ranked.credit, 0 * ones, is_corrected=False)
-    falls = [shift for _, shift in _falls([windows[place] for place in places], rates, level)]
-    fall = min(falls, key=lambda shift: shift.change, default=None)
-    return fall and Wear(ranked.judge, ranked.criterion, fall, float(rates.share.value[-1]))
+    ranked_in = [windows[place] for place in places]
+    falls = [shift for _, shift in _falls(ranked_in, rates, level)]
+    if not falls:
+        return None
+    fall = min(falls, key=lambda shift: shift.change)
+    return Wear(ranked.judge, ranked.criterion, fall, float(rates.share.value[-1]))
 
 
 def _keep(windows: Sequence[str], evidence: Sequence[Outcomes]) -> Keep | None:
@@ -270,7 +275,7 @@ def _keep(windows: Sequence[str], evidence: Sequence[Outcomes]) -> Keep | None:
     is_worse = (leads.value > 0) & is_clear(leads.value, leads.p_value, len(windows))
     as_good = tuple(name for place, name in enumerate(windows) if place != best and not is_worse[place])
     adjusted = holm(np.where(np.arange(len(windows)) == best, np.nan, leads.p_value))
-    gain = Shift(*(float(each[0]) for each in (leads.value, leads.low, leads.high, adjusted)), windows[0])
+    gain = Shift(leads.value[0], leads.low[0], leads.high[0], adjusted[0], since=windows[0])
     return Keep(windows[best], as_good, course.source, gain if gain.is_rise else None)
 
 

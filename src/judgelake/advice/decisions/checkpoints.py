@@ -247,7 +247,8 @@ def _change(sample: _Sample, measure: Measure, source: Source) -> Change | None:
         return correction.gaps_from(rates, 1, slice(0, 1))
 
     gap = gap_with(sample.y)
-    if np.isnan(lead := gap.value.item()):
+    lead = gap.value.item()
+    if np.isnan(lead):
         return None
     least, most = lead, lead
     if sample.unusable.any():
@@ -294,7 +295,9 @@ def _lacks(new: str, old: str, criterion: str, kinds: Sequence[Outcomes], chosen
         tasks |= set(np.unique(outcomes.task).tolist())
 
     def side_without(has_new: bool, has_old: bool) -> str | None:
-        return None if has_new == has_old else old if has_new else new
+        if has_new == has_old:
+            return None
+        return old if has_new else new
 
     if not chosen:
         if of_new or of_old:

@@ -250,7 +250,10 @@ def _picks_beside_the_scope(ranking: Ranking, pick: Standing | None) -> list[Sta
 def _grouped(picks: list[Standing]) -> dict[str, tuple[str, ...]]:
     """Each judge's tasks, or else its criteria."""
     judges = sorted({each.judge for each in picks})
-    return {judge: tuple(str(each.task or each.criterion) for each in picks if each.judge == judge) for judge in judges}
+    grouped = dict.fromkeys(judges, tuple[str, ...]())
+    for each in picks:
+        grouped[each.judge] += (str(each.task or each.criterion),)
+    return grouped
 
 
 def _better_versions(ranking: Ranking) -> tuple[VersionGap, ...]:

@@ -56,7 +56,9 @@ def read_credits(marts: Marts, where: Where) -> Credits:
 def read_rankings(marts: Marts, focus: Focus, windows: Sequence[str]) -> list[Ranked]:
     about = {"criterion": focus.criterion, "task": focus.task, "judge": focus.judge}
     return [
-        Ranked(row["judge"], row["criterion"], *(np.array(row[name]) for name in ("windows", "prompts", "credits")))
+        Ranked(
+            row["judge"], row["criterion"], np.array(row["windows"]), np.array(row["prompts"]), np.array(row["credits"])
+        )
         for row in marts.arrow(_BY_WINDOW, windows=list(windows), **about).to_pylist()
     ]
 

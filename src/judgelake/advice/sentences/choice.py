@@ -69,7 +69,8 @@ def _no_advice(choice: Choice) -> str:
     if not (ranking.has_several_criteria and picks):
         return _NO_PICK[ranking.no_pick_reason].format(item=item_of(ranking.measure))
     advice = "; ".join(f"{listed(criteria, 30)} with {judge}" for judge, criteria in picks.items())
-    if lacking := [name for name in ranking.criteria if all(name not in criteria for criteria in picks.values())]:
+    with_a_pick = {name for criteria in picks.values() for name in criteria}
+    if lacking := [name for name in ranking.criteria if name not in with_a_pick]:
         return f"Grade {advice}. No judge is shown to work on {listed(lacking, 30)}."
     return f"Grade {advice}."
 
@@ -224,7 +225,11 @@ def by_criterion(choice: Choice, pick: Standing) -> Iterator[str]:
 def criteria_table(ranking: Ranking) -> Table:
     judges = names(ranking.standings)[:MOST_JUDGES]
     cells = {(each.criterion, each.judge): _cell(ranking, each) for each in ranking.by_criterion}
-    rows = tuple((name, *(cells.get((name, judge), "") for judge in judges)) for name in ranking.criteria)
+
+    def row_of(criterion: str) -> tuple[str, ...]:
+        return criterion, *(cells.get((criterion, judge), "") for judge in judges)
+
+    rows = tuple(map(row_of, ranking.criteria))
     note = (
         "Each cell is kappa, with its 95% interval: guessing gets 0, and full agreement 1. "
         "A * marks the pick, and a ? what is not shown to work."

@@ -111,7 +111,11 @@ def _one_way(comparison: Comparison, shown: list[Change], places: Places) -> str
     claim = f"{new} is better than {old}" if comparison.better else f"{new} is worse than {old}"
     if not all(places.of(change) for change in shown):
         return f"{claim}."
-    if all(any(_covers(each, change) for each in shown) for change in comparison.changes):
+
+    def is_covered(change: Change) -> bool:
+        return any(_covers(each, change) for each in shown)
+
+    if all(map(is_covered, comparison.changes)):
         return f"{claim} on {_names(shown, places)}."
     return f"{claim} on {_names(shown, places)}, and not shown to differ on the rest."
 

@@ -77,9 +77,11 @@ def _against_the_pick(choice: Choice, pick: Standing, lead: float, at_least: flo
     if abs(lead) < 0.0005:
         sentence = f"That is level with {pick.judge}"
     else:
-        sentence = f"That is {gap(measure, lead)} {'ahead of' if lead > 0 else 'behind'} {pick.judge}"
+        side = "ahead of" if lead > 0 else "behind"
+        sentence = f"That is {gap(measure, lead)} {side} {pick.judge}"
     if at_least is not None:
-        sentence += f" (at worst {gap(measure, at_least)} {'ahead' if at_least > 0 else 'behind'})"
+        side = "ahead" if at_least > 0 else "behind"
+        sentence += f" (at worst {gap(measure, at_least)} {side})"
     if cost:
         sentence += f", at {dollars(cost)} per 1,000 pairs"
     if cost and pick.cost:

@@ -80,7 +80,8 @@ def _cure(ruling: Ruling, change: Change, comparison: Comparison, setting: Setti
 
 
 def _about(count: int) -> str:
-    return f"{float(f'{count:.2g}'):,.0f}"
+    two_digits = float(f"{count:.2g}")
+    return f"{two_digits:,.0f}"
 
 
 def _more_prompts(needed: int | None, has: int, dataset: Dataset) -> str:

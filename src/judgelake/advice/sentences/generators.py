@@ -53,7 +53,9 @@ def uneven_errors(rows: Sequence[UnevenErrors], generators: Generators) -> list[
     said = []
     for row in rows:
         place = place_of(generators, row.task, row.criterion)
-        opening = f"{row.judge} errs more on {row.generator} than on the others{f', on {place}' if place else ''}"
+        opening = f"{row.judge} errs more on {row.generator} than on the others"
+        if place:
+            opening += f", on {place}"
         mistakes = [
             (row.fail_differs, row.true_fail_rate, row.true_fail_rate_of_others, "passes", "bad"),
             (row.pass_differs, row.true_pass_rate, row.true_pass_rate_of_others, "fails", "good"),

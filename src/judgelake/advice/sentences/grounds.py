@@ -112,7 +112,8 @@ def _origins(ranking: Ranking, dataset: Dataset) -> str:
     parts = {text: count for text, count in counts.items() if count}
     if len(parts) == 1:
         return f"The labels are {min(parts)}."
-    return f"Of these tasks' labels, {listed([f'{count:,} are {text}' for text, count in parts.items()])}."
+    shares = [f"{count:,} are {text}" for text, count in parts.items()]
+    return f"Of these tasks' labels, {listed(shares)}."
 
 
 def _left_out(ranking: Ranking, pairs: PairScope) -> Iterator[str]:

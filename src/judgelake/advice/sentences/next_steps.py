@@ -53,7 +53,8 @@ def before_any_result(
 
 
 def progress_of(draw: Draw) -> str:
-    if len(counts := draw.by_criterion) > 1:
+    counts = draw.by_criterion
+    if len(counts) > 1:
         each = listed([f"{count:,} on {in_a_sentence(criterion)}" for criterion, count in counts.items()], 30)
         return f"Of the {draw.drawn:,} responses drawn for rating, these have a label: {each}."
     return f"{draw.labelled:,} of the {draw.drawn:,} {draw.subject} drawn have a label."

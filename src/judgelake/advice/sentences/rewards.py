@@ -52,7 +52,8 @@ def reasons(rewards: Rewards) -> Iterator[str]:
         "graders#ranking",
     )
     if tied := choosing.names(rewards.tied):
-        yield f"{listed(tied)} {'is' if len(tied) == 1 else 'are'} not shown to be worse."
+        verb = "is" if len(tied) == 1 else "are"
+        yield f"{listed(tied)} {verb} not shown to be worse."
     if rewards.pick and rewards.beaten:
         yield f"Measurably worse: {listed(choosing.names(rewards.beaten))}."
 

@@ -71,7 +71,8 @@ def _none_failed(probes: int, unclear: int) -> str:
     if unclear == probes:
         return f"all {probes} are unclear"
     if unclear:
-        return f"it fails none of the {probes}, though {unclear} {'is' if unclear == 1 else 'are'} unclear"
+        verb = "is" if unclear == 1 else "are"
+        return f"it fails none of the {probes}, though {unclear} {verb} unclear"
     return f"it fails none of the {probes}"
 
 

@@ -39,7 +39,8 @@ def reparse(**given: Any) -> None:
 @command("retract", api.retract, "take rows out of the results; paid calls stay in the lake")
 def retract(**given: Any) -> None:
     counts = api.retract(**given)
-    say(f"Retracted rows: {', '.join(f'{count:,} in {table}' for table, count in counts.items())}.")
+    by_table = [f"{count:,} in {table}" for table, count in counts.items()]
+    say(f"Retracted rows: {', '.join(by_table)}.")
 
 
 @command("prompts", None, "list the presets, or copy one out to edit")
