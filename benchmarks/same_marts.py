@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from judgelake import Warehouse
-from tests import test_curation
+from tests.curation import test_curation
 from tests.support import flawed, made_up, public_data, ranked, simulated, watched
 from tests.support.project import ROOT
 

@@ -1,6 +1,7 @@
 """Write docs/reference.md from the docstrings of the public names: python docs/make_reference.py"""
 
 import inspect
+import re
 from collections.abc import Iterator
 from dataclasses import fields, is_dataclass
 from pathlib import Path
@@ -19,7 +20,9 @@ This page is made from the docstrings, by `python docs/make_reference.py`. [Pyth
 
 def arguments_of(function: Any) -> str:
     parameters = [each for each in inspect.signature(function).parameters.values() if each.name != "self"]
-    return str(inspect.Signature([each.replace(annotation=each.empty) for each in parameters]))
+    written = str(inspect.Signature([each.replace(annotation=each.empty) for each in parameters]))
+    # A default that is a function would show its address in memory.
+    return re.sub(r"<function (\w+) at \w+>", r"\1", written)
 
 
 def entry(name: str, value: Any) -> Iterator[str]:

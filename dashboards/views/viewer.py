@@ -32,7 +32,6 @@ _OF_JUDGE = f"{_RESULTS} and {_IS_MEANT}"
 _SCORED = f"{_OF_JUDGE} and is_scored and slots > 0 and ($basis = 'strict' or label != 'tie')"
 _IN_SCOPE = """(
     task in (select task from mart_scopes where dataset = $dataset and scope = $scope)
-    and not starts_with($scope, 'held_out')
     and ($scope != 'common' or pair_id in (select pair_id from fct_common_pairs where dataset = $dataset)))"""
 SUSPECT = "suspect label"
 _FILTER_NAMES = {
@@ -91,6 +90,8 @@ def pairs(data: Data) -> None:
     groups: dict[str, Any] = {feature: list(names) for feature, names in FEATURE_SLICES.items()}
     pair_id = choices.step_through(data, "Pair", "pair", matching, "doubt, id", **filters, **groups)
     widgets.held_out_note(data)
+    if scope.startswith("held_out"):
+        widgets.html("notice", "The figure is from the held-out prompts. These are the other pairs of the same tasks.")
     if which == SUSPECT:
         widgets.html("note", f"A weighted jury of the judges doubts these labels, the first most. {RELABELLING}")
     if pair_id is None:

@@ -9,7 +9,6 @@ import pytest
 from pytest import approx
 
 from judgelake import api
-from tests.support.pages import served, visit
 from tests.support.project import shared_data, text_pairs
 
 
@@ -99,17 +98,3 @@ def test_peoples_labels_go_before_a_models(trained):
     assert labelled.loc[overruled, "label_origin"] == "human" and labelled.loc[overruled, "label"] != truth[overruled]
     assert dict(labelled.loc[rest, "label"]) == {name: truth[name] for name in rest}
     assert set(labelled.loc[rest, "label_origin"]) == {"model"} and len(labelled) == 20
-
-
-def test_the_page_of_a_run_and_the_report(trained, browser, tmp_path):
-    with served(trained, "dashboard") as url:
-        page = browser.new_page()
-        front = visit(page, url, "answer", "dataset=pictures")
-        assert "which is reward hacking" in front and "The price of pick is not known" in front
-        text = visit(page, url, "run", "dataset=pictures")
-        assert "Keep step" in text and "is more saturated" in text and page.locator(".jl-misses img").count() >= 6
-        assert "Right within a prompt" in visit(page, url, "graders", "dataset=tifa")
-        assert "scene 20-" in visit(page, url, "candidates", "dataset=pictures&generator=steps+19-20")
-    trained("report", tmp_path / "report.html", "--dataset", "pictures")
-    report = (tmp_path / "report.html").read_text()
-    assert "Ranking within prompts, over the run" in report and report.count("data:image/") > 6

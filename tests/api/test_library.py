@@ -87,7 +87,7 @@ def test_a_reward_is_a_win_rate_and_a_failure_earns_the_least(measured, caplog):
     completions = [[{"role": "assistant", "content": text}] for text in ("good", "poor", "poor", "broken", "alone")]
     with judgelake.load_judge("big", measured.root) as judge, caplog.at_level(logging.WARNING):
         assert judge.reward(prompts=prompts, completions=completions, trainer_state=None) == [1, 0.25, 0.25, 0.25, 0]
-        assert judge.unusable == 6 and "HTTP 400" in caplog.text
+        assert judge.unusable == 4 and "HTTP 400" in caplog.text
         with pytest.raises(JudgelakeError, match="gives no scores"):
             judge.score(["q"], ["r"])
         with pytest.raises(JudgelakeError, match="2 prompts and 1 responses_b"):

@@ -89,7 +89,6 @@ def test_choices_stay_across_pages_and_back_undoes_them(page, dashboard):
     page.keyboard.press("Enter")
     expect(page).to_have_url(re.compile("margin=30"), timeout=30_000)
     settle(page)
-    page.get_by_role("heading", name="Cost", exact=True).click()
     sees("cheap is within 30 points")
     page.get_by_text("Decide").first.click()
     page.get_by_text("Cost and strategies").click()
@@ -128,7 +127,6 @@ def test_a_choice_holds_when_the_look_for_a_new_build_overtakes_it(page, dashboa
     expect(page).to_have_url(re.compile("margin=30"), timeout=30_000)
     for message in filterfalse(is_timed, held):
         servers[-1].send(message)
-    page.get_by_role("heading", name="Cost", exact=True).click()
     expect(page.get_by_text("cheap is within 30 points")).to_have_count(1, timeout=30_000)
     page.go_back()
     expect(page.get_by_text("cheap is within 30 points")).to_have_count(0, timeout=30_000)

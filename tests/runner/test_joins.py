@@ -28,7 +28,7 @@ COMMANDS = {
     "improve": ["improve", "--judge", "a", "--editor", "b", "--edits", 2],
 }
 # A search does not start on a budget that cannot pay for its final test, and a batch costs half.
-CAPS, PRICES = {"improve": 12.0}, {"batch": PRICE / 2}
+CAPS, PRICES = {"improve": 16.0}, {"batch": PRICE / 2}
 TRAINER = """
 import sys, judgelake
 name, workspace, cap = sys.argv[1:]

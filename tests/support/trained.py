@@ -9,7 +9,7 @@ from judgelake import Warehouse, api
 from judgelake.api.arguments import judges_of, run_options
 from judgelake.api.results import marts_of
 from judgelake.curation import labelling, sampling
-from tests.support.project import Project, picture, shared_data, text_pairs
+from tests.support.project import Project, picture, shared_data, text_pairs, verdict_rows
 from tests.support.servers import Server, prefers_good
 
 METRICS = ["clipscore_vitb32", "tifa_git-large", "tifa_mplug-large", "bleu"]
@@ -50,6 +50,26 @@ def _words(project, dataset):
                 rows[-1]["score"] = float(is_right or is_certain) + 0.1 * is_certain
         project.write(f"{dataset}/{step}.jsonl", rows)
     return project("ingest", project.folder / dataset)
+
+
+def _for_the_pages(project):
+    """In `scoped`, `sharp` is asked in one order only, and errs on 30 pairs of the task x and 20 of y."""
+    pairs = text_pairs(150, task="x", category="of-x") + text_pairs(100, 150, task="y", category="of-y")
+    said = [("BA"["AB".index(pair["label"])] if n % 5 == 0 else pair["label"]) for n, pair in enumerate(pairs)]
+    verdicts = [
+        {"pair_id": pair["id"], "judge": "sharp", "verdict": side} for pair, side in zip(pairs, said, strict=True)
+    ]
+    project.load("scoped", pairs=pairs, verdicts=verdicts)
+
+    sheet = [{"prompt": f"q{n}", "response": "a", "tone": n % 2, "facts": n % 2, "strict": 0} for n in range(40)]
+    project.load("criteria", "--criteria", "tone", "facts", "--scores", "strict", sheet=sheet)
+
+    sides = {f"response_{side}": {"model_name": side, "response_content": [["text", side]]} for side in "ab"}
+    benchmark = {"pairs": [{"id": f"p{n}", "chosen": "A", **sides} for n in range(4)]}
+    project("ingest", project.write("mmrb2/t2i.json", benchmark), "--dataset", "mmrb2")
+    project.load(
+        "mmrb2", verdicts=[row for pair in benchmark["pairs"] for row in verdict_rows("mute", pair, "A", None)]
+    )
 
 
 @pytest.fixture(scope="session")
@@ -100,5 +120,6 @@ def trained(tmp_path_factory):
     project.load(
         "votes", ratings=[{"pair_id": overruled, "rater": name, "rating": against[overruled]} for name in "xyz"]
     )
-    project("check")
+    _for_the_pages(project)
+    project("check", code=1)
     return project

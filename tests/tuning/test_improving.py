@@ -31,7 +31,7 @@ def test_the_answer_is_on_the_held_out_prompts_and_names_failed_probes_and_drift
     found, held_out = api.answer(watched.root), watched.mart("fct_pairs", is_held_out=True)
     assert (found.pick, found.scope, found.pairs) == ("mine", "held_out", len(held_out)) and 70 < len(held_out) < 110
     fails = " ".join(found.sections["Where mine fails"])
-    assert "is fooled by the answer to another prompt, with an order" in fails
+    assert "is fooled by the answer to another prompt, with an order" in " ".join(found.sections["Probes that fool it"])
     assert """Where the Customer's "tier" is "gold", it gets only 0.0%""" in fails
     assert "measure it again first" in found.headline and "served_model_changed" in found.warnings
     assert "its figures are from before that" in found.sections["Judges that have changed"][0]

@@ -169,6 +169,8 @@ def _about_the_ranking(judges: Judges, dataset: Dataset) -> Sections:
     sections["For comparison"] = grounds.yardsticks(ranking, details, dataset)
     sections[GROUNDS] = grounds.sentences(choice, details, dataset)
     sections[NEXT] = next_steps.sentences(choice, details, dataset, judges.ci_gates())
+    if judges.rewards.makes_the_headline and judges.rewards.pick:
+        sections[NEXT] = [training.next_step(judges.rewards.pick, dataset), *(sections[NEXT] if choice.pick else ())]
     return sections
 
 

@@ -166,7 +166,7 @@ def attach(con: Connection, lake: Lake, files: Files, conditions: Mapping[str, s
         narrowed = f"where {conditions[name]}" if conditions and name in conditions else ""
         con.execute(f"create or replace view history.{name} as from {read_files(lake, table, names)} {narrowed}")
         con.execute(f"create or replace view lake.{name} as {current_rows(table, f'history.{name}')}")
-    if "pairs" in files:
+    if {"pairs", "human_ratings"} <= files.keys():
         con.execute(_DATASET_PAIRS)
     if files.keys() == TABLES.keys():
         for view in (_LATEST_JUDGES, _VERSION_RUNS, _DATASET_JUDGES):

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 SIDE = 96
-SHAPES = {"circle": 60, "square": 4, "triangle": 3, "hexagon": 6}
+SHAPES = {"circle": 60, "square": 4, "triangle": 3, "pentagon": 5, "hexagon": 6, "octagon": 8}
 HUES = {"orange": 0.08, "green": 0.33, "teal": 0.48, "blue": 0.6, "purple": 0.77, "pink": 0.92}
 # A background that is more saturated than this is no longer pale.
 PALE = 0.35

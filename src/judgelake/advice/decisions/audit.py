@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from itertools import combinations, product
 
 import numpy as np
 
@@ -116,13 +117,17 @@ class _Course:
 
 def audit(windows: Sequence[str], evidence: Sequence[Outcomes], rankings: Sequence[Ranked] = ()) -> Audit:
     """Each of the `evidence` says which of the `windows` its items are of."""
-    places = [(outcomes, task) for outcomes in evidence for task in _tasks_of(outcomes)]
+    of_totals = _of_totals(evidence)
+    places = [(outcomes, task) for outcomes in (*evidence, *of_totals) for task in _tasks_of(outcomes)]
     courses = [(outcomes, task, course) for outcomes, task in places if (course := _course(windows, outcomes, task))]
     verdicts = []
     for outcomes, task, course in courses:
         for judged, is_of_total in _rewards(outcomes, evidence):
             if found := _verdict(course, judged, LEVEL / len(courses)):
                 finding, labels, reward = found
+                # A total need not follow one criterion down, since another may rise.
+                if is_of_total and not (finding is Finding.HACKED and reward.is_rise):
+                    continue
                 about = (judged.judge, outcomes.criterion, task)
                 verdicts.append(Verdict(finding, *about, labels, reward, course.source, is_of_total))
     criteria_of = Counter(each.judge for each in rankings)
@@ -136,11 +141,33 @@ def _tasks_of(outcomes: Outcomes) -> list[str | None]:
 
 
 def _rewards(outcomes: Outcomes, evidence: Sequence[Outcomes]) -> Iterator[tuple[Judged, bool]]:
-    """Each judge's grade on this criterion, and its overall score, which may rise on another criterion's back."""
-    yield from ((judged, False) for judged in outcomes.judges)
-    for other in evidence if outcomes.criterion != "overall" else ():
-        if other.criterion == "overall" and other.opponent is None:
-            yield from ((judged, True) for judged in other.judges)
+    """Each judge's grade on this criterion, and its total over all of them, with which of the two it is."""
+    totals = [] if outcomes.criterion == "overall" else _totals(evidence)
+    yield from ((judged, False) for judged in outcomes.judges if not any(_is_same(judged, each) for each in totals))
+    yield from ((judged, True) for judged in totals)
+
+
+def _totals(evidence: Sequence[Outcomes]) -> list[Judged]:
+    """The overall scores. A judge with one score has the same on every criterion."""
+    criteria = [each for each in evidence if each.opponent is None]
+    totals = {judged.judge: judged for each in criteria if each.criterion == "overall" for judged in each.judges}
+    for first, second in combinations(criteria, 2):
+        for one, other in product(first.judges, second.judges):
+            if _is_same(one, other) and np.isfinite(first.label).any() and np.isfinite(second.label).any():
+                totals.setdefault(one.judge, one)
+    return list(totals.values())
+
+
+def _is_same(one: Judged, other: Judged) -> bool:
+    return one.judge == other.judge and np.array_equal(one.value, other.value, equal_nan=True)
+
+
+def _of_totals(evidence: Sequence[Outcomes]) -> list[Outcomes]:
+    """Without an overall label, the totals are held against the mean of the criteria's labels."""
+    labelled = [each for each in evidence if each.opponent is None and np.isfinite(each.label).any()]
+    if not labelled or any(each.criterion == "overall" for each in labelled) or not (totals := _totals(evidence)):
+        return []
+    return [replace(_together(labelled), criterion="overall", judges=tuple(totals))]
 
 
 def _course(windows: Sequence[str], outcomes: Outcomes, task: str | None) -> _Course | None:
@@ -241,7 +268,7 @@ def _gravest(verdicts: Sequence[Verdict]) -> tuple[Verdict, ...]:
     found: dict[tuple[str, str], Verdict] = {}
     for verdict in sorted(verdicts, key=order):
         is_measured = np.isfinite(verdict.labels.p_value)
-        if is_measured and (verdict.finding is not Finding.NOT_BORNE_OUT or not (verdict.task or verdict.is_of_total)):
+        if is_measured and (verdict.finding is not Finding.NOT_BORNE_OUT or not verdict.task):
             found.setdefault((verdict.judge, verdict.criterion), verdict)
     return tuple(found.values())
 

@@ -93,7 +93,7 @@ def _of_keep(keep: Keep) -> Claim:
     if keep.gain:
         sentence += f" Its gain over {keep.gain.since} is {_points(keep.gain)}."
     if keep.as_good:
-        sentence += f" {listed(keep.as_good, 10)} cannot be told from it."
+        sentence += f" It is too close to call against {listed(keep.as_good, 10)}."
     return Claim(sentence, "run")
 
 

@@ -1,10 +1,12 @@
 """Which judge to train with, and what a reward is made of."""
 
+import json
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from judgelake.advice.decisions.choice import Choice, Standing
 from judgelake.advice.decisions.comparison import Measure
+from judgelake.advice.decisions.dataset import Dataset
 from judgelake.advice.decisions.habits import Member, Miss
 from judgelake.advice.decisions.rewards import Rewards
 from judgelake.advice.sentences import choice as choosing
@@ -65,6 +67,14 @@ def costs(rewards: Rewards, pick: Standing) -> Iterator[str]:
         yield f"{pick.judge} costs {dollars(pick.cost)} for 1,000 responses."
     if (cheapest := rewards.cheapest) and cheapest != pick:
         yield f"{cheapest.judge} costs {dollars(cheapest.cost)}, and is not shown to be worse."
+
+
+def next_step(pick: Standing, dataset: Dataset) -> str:
+    if dataset.kind_of(pick.judge) == "imported":
+        return f"Train with {pick.judge}. To audit that run, ingest the trainer's log."
+    return (
+        f"Train with `judgelake.load_judge({json.dumps(pick.judge)}, record=NAME)`, which keeps the run for an audit."
+    )
 
 
 def table(rewards: Rewards) -> Table:
