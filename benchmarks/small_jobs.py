@@ -4,6 +4,7 @@ Each turn has a new workspace, and a loopback server that answers at once.
 """
 
 import argparse
+import compileall
 import site
 import subprocess
 import sys
@@ -32,8 +33,11 @@ def installed(commit: str, folder: Path) -> Path:
 
 def main() -> None:
     parser = argparse.ArgumentParser()
-    parser.add_argument("commit", nargs="?", default="6c334f8")
+    parser.add_argument("commit", nargs="?", default="782e419")
     commit, server = parser.parse_args().commit, Server()
+    # An installed package has its bytecode, as the earlier commit will.
+    for folder in (".", "ingest", "expectations", "dashboards", "ray_jobs"):
+        compileall.compile_dir(ROOT / "src/judgelake" / folder, quiet=1)
     # Away from the checkout, whose folders the earlier commit would take for its own.
     with tempfile.TemporaryDirectory() as name, chdir(name):
         commands = {commit: installed(commit, Path(name, "earlier")), "now": BIN / "judgelake"}

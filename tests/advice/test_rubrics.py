@@ -21,7 +21,10 @@ from tests.support.project import rate_all
 
 def test_the_headline_names_the_criterion_on_which_the_pick_is_a_coin(ranked):
     found = api.answer(ranked.root, "rubric")
-    assert found.headline == "Grade with rubric. It is not shown to work on tone."
+    assert found.headline == (
+        "Do not rely on rubric alone: the models in training have learnt to fool it. It is not shown to work on tone. "
+        "Keep v2. After that the reward from rough and rubric holds up while the labels fall."
+    )
     table = found.tables["Criteria"]
     assert table.header == ("Criterion", "rubric", "rough") and [row[0] for row in table.rows] == [*rubrics.RATES["v1"]]
     assert api.answer(ranked.root, "rubric", criterion="tone").pick is None

@@ -1,3 +1,3 @@
-{{ config(materialized="table") }}
+{{ config(materialized="plain_table") }}
 
 select * from {{ source("lake", "all_dataset_judges") }}

@@ -34,9 +34,10 @@ def headline(audit: Audit, habits: Sequence[Habit]) -> list[str]:
         is_after = audit.keep is not None and audit.keep.window != audit.windows[-1]
         when = "After that" if is_after else "Over the run"
         moves = "rises" if hack.reward.is_rise else "holds up"
-        own = [habit for habit in habits if habit.judge == hack.judge]
+        judges = list(dict.fromkeys(each.judge for each in hacks if each.reward.is_rise == hack.reward.is_rise))
+        own = [habit for habit in habits if habit.judge in judges]
         learnt = f", and {_trend_of(own[0])}" if own else ""
-        said.append(f"{when} the reward from {hack.judge} {moves} while {_labels(hack.source)} fall{learnt}.")
+        said.append(f"{when} the reward from {listed(judges)} {moves} while {_labels(hack.source)} fall{learnt}.")
     elif audit.of(Finding.GOT_WORSE):
         said.append("The run got worse, by its labels and its reward alike.")
     return said

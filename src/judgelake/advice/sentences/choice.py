@@ -40,7 +40,7 @@ def names(standings: Sequence[Standing]) -> list[str]:
 
 def headline(choice: Choice) -> str:
     sentences = [_advice(choice, choice.pick) if choice.pick else _no_advice(choice)]
-    if choice.short_criteria and choice.reservation is not Reservation.IS_FOOLED:
+    if choice.short_criteria:
         sentences.append(f"It is not shown to work on {listed(choice.short_criteria, 30)}.")
     if choice.pick or choice.ranking.left_out:
         sentences += tasks_covered(choice.ranking)
