@@ -70,7 +70,7 @@ def make_lake(workspace: Path, pairs: int, reply: str) -> None:
             900 as input_tokens, 250 as output_tokens, false as input_truncated,
             null as cause, null as thinking, null as served_model, null as conversions,
             null as cache_read_tokens, null as cache_write_tokens, null as is_list_price, true as may_be_billed,
-            null as is_batch""",
+            null as is_batch, null as output_limit, null as most_usd, null as budget""",
     }
     # One judgment in twenty is written twice, so that there is something to deduplicate.
     for tables, which in (([JUDGMENTS], "hash(call_id, 3) % 20 = 0"), ([JUDGMENTS, CALLS], "true")):

@@ -17,7 +17,7 @@ import torch
 import judgelake
 
 BATCH, SIDE, TIMED_STEPS = 64, 512, 5
-SETTINGS = '[judges.instant]\nkind = "python"\ncallable = "instant.py:score"\nmode = "pointwise"\n'
+SETTINGS = '[judges.instant]\nkind = "python"\ncallable = "instant:score"\nmode = "pointwise"\n'
 
 
 def pictures(detail: int) -> torch.Tensor:

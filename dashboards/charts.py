@@ -193,9 +193,7 @@ def of_answer(data: Data, answer: Answer, most: int | None = None) -> tuple[Any,
     fooled = " ".join(answer.sections.get(FOOLED, ()))
     if steps and (fooled or not answer.scope):
         place, rows = next((each for each in steps if f" on {each[0]}," in fooled), steps[0])
-        return by_step(
-            rows, place
-        ), "A generator is a model or checkpoint that wrote responses. Bands are 95% intervals."
+        return by_step(rows, place), frames.REWARD_NOTE
     if not answer.scope:
         return None
     if answer.measure == "within_prompt":
@@ -323,7 +321,7 @@ def by_step(rows: pd.DataFrame, place: str) -> Any:
         strokeDash=alt.condition("datum.method == 'judge'", alt.value([6, 4]), alt.value([1, 0])),
         tooltip=_tooltips(frame, "generator", "source", "value"),
     )
-    return (band + line).properties(height=340)
+    return (band + line).properties(height=320 + 30 * frame["source"].nunique())
 
 
 def _note_of(row: Any) -> str:

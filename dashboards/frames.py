@@ -53,7 +53,10 @@ def by_step(marts: Marts, focus: Focus) -> Iterator[tuple[str, pd.DataFrame]]:
     series = [each for each in generators.series if each.measure is not Measure.STRENGTH]
     for task, criterion in dict.fromkeys((each.task, each.criterion) for each in series):
         own = [each for each in series if (each.task, each.criterion) == (task, criterion)]
-        own = [each for each in own if each.measure is own[0].measure]
+        # Where the labels are ratings, they are drawn as they are, and not cut to pass or fail.
+        are_ratings = any(each.measure is Measure.MEAN_SCORE and not each.source.is_judge_alone for each in own)
+        measure = Measure.MEAN_SCORE if are_ratings else own[0].measure
+        own = [each for each in own if each.measure is measure]
         if any(each.source.trust is Trust.CORRECTED for each in own):
             own = [each for each in own if each.source.judge]
         rows = [{**asdict(figure), "source": source_of(each.source)} for each in own for figure in each.figures]
