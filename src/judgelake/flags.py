@@ -64,7 +64,8 @@ def flags_of(function: Callable[..., Any]) -> list[Declared]:
             if isinstance(note, Flag):
                 found.append(Declared(parameter.name, note, parameter.default))
             else:
-                found += [each for each in flags_of(note) if each.argument not in {one.argument for one in found}]
+                taken = {each.argument for each in found}
+                found += [each for each in flags_of(note) if each.argument not in taken]
     return found
 
 

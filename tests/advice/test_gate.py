@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 
 import pytest
 from pytest import approx
@@ -96,6 +97,11 @@ def test_a_diff_counts_each_criterion(gated):
     assert set(found.fixed) == {f"only-{n}" for n in range(20)} and set(found.broken) == {f"only-{n}" for n in range(5)}
     assert found.by_criterion == {"facts": (20, 0), "tone": (0, 5)} and "fixed 20 responses, and broke 5" in str(found)
     assert json.loads(gated("diff", "--dataset", "rubric-edit", "before", "after", "--output", "json").out)["fixed"]
+
+
+def test_a_diff_shows_a_setting_as_it_was_written(gated):
+    found = replace(api.diff("before", "after", gated.root, "rubric-edit"), settings={"model": (None, "null-7b")})
+    assert found.changed_settings() == ['model: unset → "null-7b"']
 
 
 def test_labels_without_a_judge_lead_to_the_next_command(gated):

@@ -109,8 +109,7 @@ class Diff:
             )
 
     def changed_settings(self) -> list[str]:
-        shown = {name: [json.dumps(v, ensure_ascii=False) for v in values] for name, values in self.settings.items()}
-        return [f"{name}: {old} → {new}".replace("null", "unset") for name, (old, new) in shown.items()]
+        return [f"{name}: {_as_written(old)} → {_as_written(new)}" for name, (old, new) in self.settings.items()]
 
     def to_dict(self) -> dict[str, Any]:
         return {**asdict(self), "headline": self.headline}
@@ -166,6 +165,10 @@ def diff_for(
         by_criterion=_counts_by_criterion(items) if where.criterion is None else {},
         is_tied_in_answer=_is_tied(marts, where, {before, after}),
     )
+
+
+def _as_written(setting: Any) -> str:
+    return "unset" if setting is None else json.dumps(setting, ensure_ascii=False)
 
 
 def _changed_items(marts: Marts, where: Where, before: str, after: str) -> list[dict[str, Any]]:

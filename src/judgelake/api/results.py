@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -163,7 +164,12 @@ def sql(
         try:
             result = con.sql(query)
             batches = result.to_arrow_reader(4096) if result is not None else ()
-            rows = (row for batch in batches for row in zip(*(c.to_pylist() for c in batch.columns), strict=True))
+            rows = chain.from_iterable(map(_rows_of, batches))
             yield Rows(result.columns if result is not None else (), rows)
         except duckdb.Error as error:
             raise InputError(f'{error}\n`judgelake sql "show tables"` lists the facts and marts.') from None
+
+
+def _rows_of(batch: Any) -> Iterator[tuple[Any, ...]]:
+    columns = [column.to_pylist() for column in batch.columns]
+    return zip(*columns, strict=True)

@@ -81,17 +81,10 @@ def _best_of_n(marts: Marts) -> str:
         qualify samples = max(samples) over (partition by task, judge, aggregation)
         order by task, rests_on_failures, all_value desc, judge"""
     )
-    rows = [
-        (
-            r.task,
-            r.judge,
-            r.aggregation,
-            r.n,
-            r.all_pools,
-            *(f"{x:.4g}" for x in (r.all_value, r.all_random, r.all_oracle)),
-        )
-        for r in best.itertuples()
-    ]
+    rows = []
+    for r in best.itertuples():
+        values = [f"{value:.4g}" for value in (r.all_value, r.all_random, r.all_oracle)]
+        rows.append((r.task, r.judge, r.aggregation, r.n, r.all_pools, *values))
     header = ("task", "judge", "by", "n", "prompts", "best of n", "a random pick", "a perfect pick")
     return "\n".join([aligned(header, rows), *map(printable, cautions(best))]) if rows else ""
 
@@ -159,19 +152,23 @@ def status_text(status: Status) -> str:
         "Failed calls, retried ones included": (("judge", "cause", "calls", "latest"), status.failures),
         f"Spend: {total}": (("judge", "calls", "spend", "calls without a price"), spend),
     }
-    tables = [
-        f"{title}\n{aligned(header, ([whole(c) if isinstance(c, int) else c for c in row] for row in rows))}"
-        for title, (header, rows) in sections.items()
-        if rows
-    ]
+    tables = [f"{title}\n{aligned(header, map(_counts, rows))}" for title, (header, rows) in sections.items() if rows]
     return "\n\n".join([*tables, *map(printable, status.notes)])
+
+
+def _counts(row: Sequence[Any]) -> list[Any]:
+    return [whole(cell) if isinstance(cell, int) else cell for cell in row]
+
+
+def _rounded(row: Sequence[Any]) -> list[Any]:
+    return [f"{cell:.6g}" if isinstance(cell, float) else cell for cell in row]
 
 
 def print_rows(header: Sequence[str], rows: Rows, output: str) -> None:
     if output == "csv":
         write_csv(sys.stdout, header, rows)
     elif output == "table":
-        print(aligned(header, ([f"{c:.6g}" if isinstance(c, float) else c for c in row] for row in rows)))
+        print(aligned(header, map(_rounded, rows)))
     else:
         sys.stdout.write("[")
         for number, row in enumerate(rows):

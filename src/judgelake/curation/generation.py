@@ -85,17 +85,15 @@ class Generator:
         with snapshot(self.runner.lake, tables=[RESPONSES]) as con:
             query = "select * exclude (content) from lake.responses where generator = ?"
             known = {(row["dataset"], row["response_id"]): row for row in fetch(con, query, [self.judge.name])}
-        changed = [
-            row
-            for row in rows
-            if any(
-                value != row.get(name)
-                for name, value in known.get((row["dataset"], row["response_id"]), {"role": None}).items()
-                if name not in ("run", "seq")
-            )
-        ]
+        changed = [row for row in rows if not _is_saved_as(row, known.get((row["dataset"], row["response_id"])))]
         self.runner.lake.commit("generate", {RESPONSES: changed})
         return len(changed)
+
+
+def _is_saved_as(row: dict[str, Any], saved: dict[str, Any] | None) -> bool:
+    if saved is None:
+        return False
+    return all(value == row.get(name) for name, value in saved.items() if name not in ("run", "seq"))
 
 
 @contextmanager

@@ -13,7 +13,8 @@ def by_criterion(readings: Sequence[Reading]) -> dict[str, float | None]:
     scores: dict[str, float | None] = {}
     for name in dict.fromkeys(reading.criterion for reading in readings):
         own = [reading for reading in readings if reading.criterion == name]
-        counted = [float(reading.value or 0) for reading in [r for r in own if r.step is None] or own]
+        of_the_whole = [reading for reading in own if reading.step is None]
+        counted = [float(reading.value or 0) for reading in of_the_whole or own]
         scores[name] = sum(counted) / len(counted) if all(reading.status == "ok" for reading in own) else None
     return scores
 

@@ -93,7 +93,8 @@ def _sql_type(kind: pa.DataType) -> str:
     if pa.types.is_list(kind):
         return f"{_sql_type(kind.value_type)}[]"
     if pa.types.is_struct(kind):
-        return f"struct({', '.join(f'{field.name} {_sql_type(field.type)}' for field in kind)})"
+        fields = ", ".join(f"{field.name} {_sql_type(field.type)}" for field in kind)
+        return f"struct({fields})"
     return "timestamp" if pa.types.is_timestamp(kind) else str(kind)
 
 

@@ -17,7 +17,10 @@ def card_of(queue: Queue, rater: str, item: Item) -> dict[str, Any]:
     prompt, responses = lookup.rows_of(queue.lake, queue.dataset, item.prompt_id, item.response_ids)
     shown = [responses[name] for name in item.response_ids[:: -1 if queue.is_swapped(rater, item) else 1]]
     names = ("First", "Second") if item.kind == PAIR else ("Response",)
-    reference = from_parts(prompt["reference"]) if item.kind != PAIR else Content()
+    context = [_panel("Request", from_parts(prompt["content"]))]
+    reference = from_parts(prompt["reference"])
+    if reference and item.kind != PAIR:
+        context.append(_panel("Reference", reference))
     questions = queue.questions(item)
     is_one_mark = len(questions) == 1 and item.kind == PASS_FAIL
     hint = choices.what_counts(queue.rules.a_from, queue.rules.b_up_to) if item.kind == PAIR else ""
@@ -38,10 +41,7 @@ def card_of(queue: Queue, rater: str, item: Item) -> dict[str, Any]:
             }
             for each in questions
         ],
-        "context": [
-            _panel("Request", from_parts(prompt["content"])),
-            *([_panel("Reference", reference)] * bool(reference)),
-        ],
+        "context": context,
         "responses": [_panel(name, from_parts(row["content"])) for name, row in zip(names, shown, strict=True)],
     }
 

@@ -154,8 +154,7 @@ class Queue:
         if wording not in (None, self.wording(item)):
             raise Refused("That was not saved: the question changed while it was on your screen.")
         is_passing, questions = names in (["skip"], ["flag"]), self.questions(item)
-        valid = ({choice.name for choice in question.choices} for question in questions)
-        if not is_passing and (len(names) != len(questions) or not all(map(set.__contains__, valid, names))):
+        if not is_passing and not _answers(questions, names):
             raise Refused("That was not saved: it is no answer to this question.")
         if self._has_answered(rater, item):
             if is_passing or self._with(rater, item, names) != self._said(rater, item):
@@ -274,3 +273,13 @@ class Queue:
 
 def _folded(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def _answers(questions: Sequence[Question], names: Sequence[str]) -> bool:
+    """Whether there is one of its own choices for each question."""
+    if len(names) != len(questions):
+        return False
+    for question, name in zip(questions, names, strict=True):
+        if all(choice.name != name for choice in question.choices):
+            return False
+    return True

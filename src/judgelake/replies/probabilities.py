@@ -69,7 +69,9 @@ def read(reply: str, answers: Answers, criterion: str) -> Reading:
 
 def verdict(for_a: float, for_b: float) -> Reading:
     share = for_a / (for_a + for_b)
-    return Reading("A" if share > 0.5 else "B" if share < 0.5 else "tie", confidence=max(share, 1 - share))
+    if share == 0.5:
+        return Reading("tie", confidence=share)
+    return Reading("A" if share > 0.5 else "B", confidence=max(share, 1 - share))
 
 
 def _by_answer(tokens: Mapping[str, float], answers: Answers) -> tuple[float, dict[str | float, float]]:

@@ -152,7 +152,9 @@ class LocalJudge:
         rollouts = self._in_task(judge, rollouts)
         by_member = await asyncio.gather(*(self._mean_scores(member, rollouts) for member in judge.members))
         names = [member.name for member in judge.members]
-        parts = [dict(zip(names, (each.value for each in own), strict=True)) for own in zip(*by_member, strict=True)]
+        parts = []
+        for of_rollout in zip(*by_member, strict=True):
+            parts.append({name: score.value for name, score in zip(names, of_rollout, strict=True)})
         totals = [sums.total(judge, own) for own in parts]
         if self._recorder:
             self._recorder.add_totals(judge, rollouts, totals)

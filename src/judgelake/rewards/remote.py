@@ -57,11 +57,9 @@ class RemoteJudge:
     async def scores(self, rollouts: Sequence[Rollout]) -> list[Score]:
         scores = []
         for reply in await self._ask("score", rollouts, ["responses"]):
-            members = reply.get("members", {})
-            scores += [
-                Score(value, {name: own[number] for name, own in members.items()})
-                for number, value in enumerate(reply["scores"])
-            ]
+            for number, value in enumerate(reply["scores"]):
+                members = {name: own[number] for name, own in reply.get("members", {}).items()}
+                scores.append(Score(value, members))
         self._report([score.value is None for score in scores])
         return scores
 
@@ -83,7 +81,7 @@ class RemoteJudge:
 
     async def _ask(self, route: str, rollouts: Sequence[Rollout], sides: list[str]) -> list[Any]:
         rows = [self._row(rollout, sides) for rollout in rollouts]
-        bodies = ({name: [row[name] for row in part] for name in part[0]} for part in self._within_limit(rows))
+        bodies = map(_as_columns, self._within_limit(rows))
         return await asyncio.gather(*(self._send("POST", route, orjson.dumps(body), _RETRIES) for body in bodies))
 
     def _row(self, rollout: Rollout, sides: list[str]) -> dict[str, Any]:
@@ -142,3 +140,7 @@ async def _new_client() -> aiohttp.ClientSession:
     """A judge may wait long on a rate limit, so only connecting has a time limit."""
     timeout = aiohttp.ClientTimeout(total=None, sock_connect=30)
     return aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=512), timeout=timeout)
+
+
+def _as_columns(rows: Sequence[dict[str, Any]]) -> dict[str, list[Any]]:
+    return {name: [row[name] for row in rows] for name in rows[0]}

@@ -92,11 +92,15 @@ def judge_items(runner: Runner, questions: Questions) -> list[list[list[Judgment
     answers, found = iter(runner.judge(asked)), []
     for one, _ in questions:
         if one.members:
-            by_item = zip(*(next(answers) for _ in one.members), strict=True)
-            found.append([[sums.summed(one, each) for each in zip(*own, strict=True)] for own in by_item])
+            by_member = [next(answers) for _ in one.members]
+            found.append([_summed_samples(one, of_item) for of_item in zip(*by_member, strict=True)])
         else:
             found.append(next(answers))
     return found
+
+
+def _summed_samples(judge: Judge, by_member: Sequence[Sequence[Judgment]]) -> list[Judgment]:
+    return [sums.summed(judge, of_sample) for of_sample in zip(*by_member, strict=True)]
 
 
 def check_items(con: Connection, judge: Judge, items: Sequence[Item]) -> None:

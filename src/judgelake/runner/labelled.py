@@ -71,6 +71,12 @@ def credit(label: str, judgments: Sequence[Sequence[Judgment]], cut: float = 0.5
         earned = [is_right(label, each, cut) for each in judgments[0] if each.status not in _NO_ATTEMPT]
     else:
         better, worse = judgments if label == "A" else judgments[::-1]
-        both = (two for two in zip(better, worse, strict=True) if all(one.status not in _NO_ATTEMPT for one in two))
-        earned = [0 if None in (a.value, b.value) else (a.value > b.value) + (a.value == b.value) / 2 for a, b in both]
+        both = zip(better, worse, strict=True)
+        earned = [_outscores(a, b) for a, b in both if a.status not in _NO_ATTEMPT and b.status not in _NO_ATTEMPT]
     return fmean(earned) if earned else float("nan")
+
+
+def _outscores(better: Judgment, worse: Judgment) -> float:
+    if better.value is None or worse.value is None:
+        return 0
+    return 0.5 if better.value == worse.value else float(better.value > worse.value)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain, islice
 from math import isnan
 from statistics import fmean
 
@@ -18,6 +19,7 @@ from judgelake.lake.schema import STOPS
 from judgelake.runner import judging
 from judgelake.runner.batches import open_batches
 from judgelake.runner.budget import OutOfBudget
+from judgelake.runner.items import Item
 from judgelake.runner.judgment import Judgment
 from judgelake.runner.labelled import Labelled, credit, items_for, labelled_pairs
 from judgelake.runner.progress import Tally
@@ -117,14 +119,18 @@ def _accuracies(
     runner: Runner, stored: StoredItems, judges: Sequence[Judge], heats: list[Heat], samples: int | None
 ) -> list[list[float]]:
     pairs = [pair for heat in heats for pair in heat]
-    items = [{pair.id: items_for(stored, judge, pair, samples) for pair in pairs} for judge in judges]
-    questions = [(judge, [i for both in own.values() for i in both]) for judge, own in zip(judges, items, strict=True)]
+    items = [_items_by_pair(stored, judge, pairs, samples) for judge in judges]
+    questions = [(judge, list(chain(*own.values()))) for judge, own in zip(judges, items, strict=True)]
     found = []
     for own, answers in zip(items, runner.judge(questions), strict=True):
         remaining = iter(answers)
-        judgments = {pair_id: [next(remaining) for _ in both] for pair_id, both in own.items()}
+        judgments = {pair_id: list(islice(remaining, len(of_pair))) for pair_id, of_pair in own.items()}
         found.append([_mean_credit(heat, judgments) for heat in heats])
     return found
+
+
+def _items_by_pair(stored: StoredItems, judge: Judge, pairs: Heat, samples: int | None) -> dict[str, list[Item]]:
+    return {pair.id: items_for(stored, judge, pair, samples) for pair in pairs}
 
 
 def _mean_credit(heat: Heat, judgments: dict[str, list[list[Judgment]]]) -> float:

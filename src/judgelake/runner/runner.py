@@ -4,7 +4,6 @@ import asyncio
 import itertools
 import math
 import os
-from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, asynccontextmanager, closing, contextmanager, suppress
 from dataclasses import dataclass
@@ -104,13 +103,12 @@ class Runner:
 
     def judge(self, questions: Questions) -> list[list[list[Judgment]]]:
         """For each judge and each of its items, a judgment for every order and sample."""
-        waiting, plans = dict(enumerate(questions)), {}
-        for wave in waves([judge for judge, _ in questions]):
-            numbers = [next(n for n, (each, _) in waiting.items() if each is judge) for judge in wave]
-            for number in numbers:
-                judge, items = waiting.pop(number)
+        plans: dict[int, Plan] = {}
+        for wave in _turns([judge for judge, _ in questions]):
+            for number in wave:
+                judge, items = questions[number]
                 plans[number] = self.plan(judge, list(items))
-            self.send([Shipment.of(plans[number]) for number in numbers])
+            self.send([Shipment.of(plans[number]) for number in wave])
         return [plan.judgments(plan.cache.find(plan.keys)) for _, plan in sorted(plans.items())]
 
     async def judge_soon(self, judge: Judge, items: list[Item]) -> list[list[Judgment]]:
@@ -304,11 +302,20 @@ class Runner:
 
 def waves(judges: Sequence[Judge]) -> list[list[Judge]]:
     """Judges that could make the very same call take turns, so that the second finds the first one's replies."""
-    turns: dict[int, list[Judge]] = defaultdict(list)
-    for judge in judges:
-        free = (n for n in itertools.count() if not any(_may_share_calls(judge, other) for other in turns[n]))
-        turns[next(free)].append(judge)
-    return list(turns.values())
+    return [[judges[number] for number in turn] for turn in _turns(judges)]
+
+
+def _turns(judges: Sequence[Judge]) -> list[list[int]]:
+    """The judges' places in the list, each in the first turn that has no judge with which it may share a call."""
+    turns: list[list[int]] = []
+    for number, judge in enumerate(judges):
+        for turn in turns:
+            if not any(_may_share_calls(judge, judges[other]) for other in turn):
+                turn.append(number)
+                break
+        else:
+            turns.append([number])
+    return turns
 
 
 def _may_share_calls(one: Judge, other: Judge) -> bool:

@@ -105,7 +105,9 @@ def listening(host: str, port: int | None, first_port: int) -> socket.socket:
 
 def address(host: str, port: int) -> str:
     """One that another machine can open, where the server listens on all of this one's."""
-    name = socket.gethostname() if host in ("", "0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    if host in ("", "0.0.0.0", "::"):
+        host = socket.gethostname()
+    name = f"[{host}]" if ":" in host else host
     return f"http://{name}:{port}"
 
 

@@ -184,7 +184,8 @@ def _count(workspace: Workspace, dataset: str, search_id: str | None) -> int:
 
 def _free_name(workspace: Workspace, con: Connection, judge: Judge) -> str:
     versions = dict(con.execute("select judge, judge_version from lake.latest_judges").fetchall())
-    names = (f"{judge.name}-improved{f'-{number}' * (number > 1)}" for number in itertools.count(1))
-    return next(
-        n for n in names if versions.get(n, None if n in workspace.settings.judges else judge.version) == judge.version
-    )
+    name, number = f"{judge.name}-improved", 1
+    while versions.get(name) != judge.version and (name in versions or name in workspace.settings.judges):
+        number += 1
+        name = f"{judge.name}-improved-{number}"
+    return name

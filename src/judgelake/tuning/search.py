@@ -122,9 +122,8 @@ class _Adapter:
 
 def gap_of(items: Sequence[Labelled], credits: Array, others: Array) -> gaps.Gap:
     """In accuracy for pairs, and in kappa for responses, as the answer measures them."""
-    prompts, tasks = (
-        np.unique([getattr(i, name) for i in items], return_inverse=True)[1] for name in ("prompt", "task")
-    )
+    _, prompts = np.unique([item.prompt for item in items], return_inverse=True)
+    _, tasks = np.unique([item.task for item in items], return_inverse=True)
     both = np.array([credits, others])
     counts, earned = np.isfinite(both), np.nan_to_num(both)
     if items[0].label in ("A", "B"):

@@ -143,7 +143,9 @@ def _tasks_of(outcomes: Outcomes) -> list[str | None]:
 def _rewards(outcomes: Outcomes, evidence: Sequence[Outcomes]) -> Iterator[tuple[Judged, bool]]:
     """Each judge's grade on this criterion, and its total over all of them, with which of the two it is."""
     totals = [] if outcomes.criterion == "overall" else _totals(evidence)
-    yield from ((judged, False) for judged in outcomes.judges if not any(_is_same(judged, each) for each in totals))
+    for judged in outcomes.judges:
+        if not any(_is_same(judged, total) for total in totals):
+            yield judged, False
     yield from ((judged, True) for judged in totals)
 
 

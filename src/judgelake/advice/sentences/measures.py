@@ -22,7 +22,9 @@ def figure(measure: Measure, value: float | None) -> str:
 
 def number(measure: Measure, value: float, sign: str = "") -> str:
     """In kappa, or else in points out of 100."""
-    return f"{value:{sign}.2f}" if measure is Measure.KAPPA else f"{100 * value:{sign}.1f}"
+    if measure is Measure.KAPPA:
+        return format(value, f"{sign}.2f")
+    return format(100 * value, f"{sign}.1f")
 
 
 def signed(measure: Measure, change: float) -> str:

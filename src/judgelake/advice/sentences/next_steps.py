@@ -97,7 +97,8 @@ def _on_responses(choice: Choice, details: Details, dataset: Dataset) -> Iterato
         sample = command_on(dataset, "sample", "--count", "200", "--of", "responses")
         yield f"Label more responses: {sample} draws them."
     if choice.pick:
-        yield Claim("Read its mistakes on the dashboard's Pass or fail page.", "graders", judge=choice.pick.judge)
+        grader = choice.pick.judge
+        yield Claim(f"Read the mistakes of {grader} on the dashboard's Pass or fail page.", "graders", judge=grader)
     if dataset.has_best_of_n:
         yield "To pick the best of several responses instead of grading each, see the dashboard's Best of N page."
 

@@ -45,8 +45,8 @@ class Classifier:
         encoded = {index: self._encode(request) for index, request in enumerate(requests) if not has_images(request)}
         rows = [row for row, _ in encoded.values()]
         # Without a padding id such a model cannot find the end of a padded row, so rows go one by one.
-        batches = [[row] for row in rows] if self._pad is None else [rows] if rows else []
-        scores = (score for batch in batches for score in self._score(batch))
+        batches = [[row] for row in rows] if self._pad is None else [rows]
+        scores = (score for batch in batches if batch for score in self._score(batch))
         replies = {
             index: Reply(
                 score_text(next(scores)),
@@ -72,9 +72,9 @@ class Classifier:
         return {name: values[0] for name, values in row.items()}, len(whole) > self._length
 
     def _score(self, rows: list[dict[str, list[int]]]) -> Any:
-        inputs = {
-            name: padded([row[name] for row in rows], (self._pad or 0) * (name == "input_ids"), self._model.device)[0]
-            for name in rows[0]
-        }
+        inputs = {}
+        for name in rows[0]:
+            filler = (self._pad or 0) if name == "input_ids" else 0
+            inputs[name] = padded([row[name] for row in rows], filler, self._model.device)[0]
         logits = self._model(**inputs).logits.float()
         return (logits if logits.shape[1] == 1 else logits.log_softmax(dim=-1))[:, self._label].tolist()

@@ -106,8 +106,15 @@ class LocalConfig(JudgeConfig):
             )
         commit = getattr(source["revision"], "resolved", None)
         model.served_name = f"{name}@{commit}" if commit else name
-        gpu = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
-        return model.to(self.device or gpu).eval()
+        return model.to(self.device or _fastest_device()).eval()
+
+
+def _fastest_device() -> str:
+    import torch
+
+    if torch.cuda.is_available():
+        return "cuda"
+    return "mps" if torch.backends.mps.is_available() else "cpu"
 
 
 @cache

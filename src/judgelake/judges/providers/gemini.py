@@ -132,7 +132,8 @@ def _reply(result: Any, converted: tuple[str, ...]) -> Reply:
         parts = (candidate.content and candidate.content.parts) or []
         reason = candidate.finish_reason.value if candidate.finish_reason else "STOP"
         # Any other way to end than STOP leaves the reply unfinished.
-        outcome = "ok" if reason == "STOP" else "refused" if reason.endswith(_BLOCKED) else "truncated"
+        unfinished = "refused" if reason.endswith(_BLOCKED) else "truncated"
+        outcome = "ok" if reason == "STOP" else unfinished
         text = "".join(part.text or "" for part in parts if not part.thought)
     elif result.prompt_feedback and result.prompt_feedback.block_reason:
         parts, outcome, text = [], "refused", f"Prompt blocked: {result.prompt_feedback.block_reason.value}"

@@ -157,7 +157,10 @@ def _with_probabilities(reply: Reply, choice: dict[str, Any]) -> Reply:
         return reply
     if not tokens or not any(token.get("top_logprobs") for token in tokens):
         raise CallFailed("probabilities", "the server sent no token probabilities", billed=reply)
-    steps = [(t["token"], [(each["token"], each["logprob"]) for each in t.get("top_logprobs") or ()]) for t in tokens]
+    steps = []
+    for token in tokens:
+        alternatives = [(each["token"], each["logprob"]) for each in token.get("top_logprobs") or ()]
+        steps.append((token["token"], alternatives))
     answer = probabilities.after_thinking(reply.text, steps, bool(reply.thinking))
     if not answer:
         # It was still thinking when it was cut off.
