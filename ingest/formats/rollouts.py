@@ -108,11 +108,14 @@ def _reward_columns(source: Source, batch: Batch) -> list[str]:
 
 
 def _holds_numbers(rows: list[dict[str, Any]], name: str) -> bool:
-    try:
-        numbers = [Row(row, Dialect()).number(name) for row in rows]
-    except BadRow:
-        return False
-    return any(number is not None for number in numbers)
+    """A few cells that are no numbers, such as an infinite reward, are bad rows of a column that still counts."""
+    numbers = others = 0
+    for row in rows:
+        try:
+            numbers += Row(row, Dialect()).number(name) is not None
+        except BadRow:
+            others += 1
+    return numbers > others
 
 
 def _judge_name(column: str, batch: Batch) -> str:

@@ -97,7 +97,7 @@ def test_the_pages_and_the_report(ranked, browser):
         assert "not shown to work on tone" in visit(page, url, "graders", "dataset=rubric")
         assert "It is a trade-off" in visit(page, url, "generators", "dataset=rubric")
         assert "checker fails it" in visit(page, url, "diff", "dataset=edited&response=r3")
-        assert "This has all 400 labels" in visit(page, url, "graders", "dataset=graders&judge=scorer")
+        assert "This has every labelled response" in visit(page, url, "graders", "dataset=graders&judge=scorer")
         assert "Single responses" in visit(page, url, "people", "dataset=marked")
     ranked("report", path := ranked.folder / "rubric.html", "--dataset", "rubric")
     assert "<th>v3</th>" in path.read_text() and "<th>rough</th>" in path.read_text()

@@ -193,18 +193,11 @@ def test_export_then_ingest_gives_the_same_marts(played, project):
     }
     project("ingest", project.write("t2i.json", {"pairs": [pair]}))
     assert "CC BY-NC" in project("export", "dpo", project.folder / "no.jsonl", "--dataset", "mmrb2").err
-    marts = (
-        "leaderboard task_accuracy slice_accuracy position_bias length_bias test_time_scaling human_agreement "
-        "rater_agreement"
-    )
-    for name in (*marts.split(), "generator_win_rate", "datasets", "strategies"):
+    marts = "standings task_accuracy slices_by_basis position_bias gaps test_time_scaling human_agreement"
+    for name in (*marts.split(), "rater_agreement", "generator_win_rate", "datasets", "strategies_by_basis"):
         before, after = (p.mart(f"mart_{name}", dataset="bench") for p in (played, project))
-        # Imports have no latency or version, and the earlier version's comparisons are not exported.
-        same = [
-            c
-            for c in before
-            if c not in ("latency_s", "judge_version", "p_against_best", "more_pairs_needed", "tied_with_best")
-        ]
+        # Imports have no latency or version.
+        same = [column for column in before if column not in ("latency_s", "judge_version")]
         assert len(before)
         pd.testing.assert_frame_equal(before[same], after[same], obj=name)
 

@@ -60,6 +60,15 @@ def test_a_torn_line_a_missing_step_and_an_unknown_column(project):
     assert "step is empty" in project("ingest", path, code=2).err
 
 
+@pytest.mark.parametrize("cell", ["inf", "#DIV/0!", "about 1"])
+def test_one_bad_cell_does_not_lose_a_reward(project, cell):
+    rows = [{"step": step, "prompt": "q", "completion": "a", "reward": step / 4} for step in range(4)]
+    path = project.write("log.csv", [{**rows[0], "reward": cell}, *rows[1:]])
+    assert 'row 2: in the column "reward"' in project("ingest", path, code=2).err
+    project("ingest", path, "--skip-bad-rows")
+    assert project.count("lake.scores") == 3
+
+
 def test_a_logged_reward_keeps_apart_from_the_judge_that_gave_it(project, server):
     project.configure({"big": server.judge()})
     project("ingest", project.write("log.jsonl", [{**row, "big": 1, "advantage": 0} for row in ROLLOUTS]))
