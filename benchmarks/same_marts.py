@@ -53,6 +53,9 @@ def is_same(old: pd.Series, new: pd.Series) -> np.ndarray:
 
 
 def differences(name: str, before: Warehouse, after: Warehouse) -> Iterator[str]:
+    if name not in after.tables():
+        yield f"{name}: gone"
+        return
     types = [dict(each.sql(f"describe {name}").iloc[:, :2].to_numpy()) for each in (before, after)]
     if changed := [column for column, kind in types[0].items() if types[1].get(column) != kind]:
         yield f"{name}: gone, or of another type: {', '.join(changed)}"
@@ -65,7 +68,8 @@ def differences(name: str, before: Warehouse, after: Warehouse) -> Iterator[str]
         yield f"{name}: {len(old):,} rows became {len(new):,}"
         return
     for column in old:
-        if len(moved := np.flatnonzero(~is_same(old[column], new[column]))):
+        moved = np.flatnonzero(~is_same(old[column], new[column]))
+        if len(moved):
             where = ", ".join(map(str, old.iloc[moved[0], :5]))[:110]
             example = f"{old[column].iloc[moved[0]]} became {new[column].iloc[moved[0]]} at {where}"
             yield f"{name}.{column}: {len(moved):,} of {len(old):,} rows; {example}"
@@ -78,7 +82,7 @@ def quoted(column: str) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--commit", default="e279f9d")
+    parser.add_argument("--commit", default="782e419")
     parser.add_argument("--only", nargs="+", choices=LAKES, default=list(LAKES))
     args = parser.parse_args()
     earlier = args.folder.resolve() / args.commit
