@@ -59,7 +59,9 @@ def _records(source: Source, step_column: str) -> Iterator[Record]:
     """ms-swift puts a whole step on one line, as lists. A last line that is still being written is left out."""
     for (number, record), following in itertools.pairwise(itertools.chain(source.records(), [(0, {})])):
         if isinstance(record, BadRow) and not following[0] and number > 1:
-            torn = f"its last line, row {number}, is cut off or damaged, and was left out. Ingest again once it is whole"
+            torn = (
+                f"its last line, row {number}, is cut off or damaged, and was left out. Ingest again once it is whole"
+            )
             source.notes[:] = dict.fromkeys([*source.notes, torn])
         elif isinstance(record, dict) and isinstance(record.get(step_column), list):
             steps = record[step_column]

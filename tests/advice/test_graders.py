@@ -29,6 +29,8 @@ def test_viescore(ranked):
     assert (best.graded_kappa, best.auc) == (approx(0.5996, abs=1e-4), approx(0.869, abs=1e-3))
     assert (other.kappa, other.kappa_low, other.kappa_high) == approx((0.3782, 0.3421, 0.4131), abs=1e-4)
     assert best.is_pick and not other.is_tied
+    # Its authors have no score for 329 of the 5,130 rated images.
+    assert "gpt4o_0shot has graded 93.6% of the labelled" in " ".join(str(api.answer(ranked.root, "viescore")).split())
 
 
 def test_graders_agree_with_scikit_learn(ranked):

@@ -58,6 +58,8 @@ class Mistakes:
     has_rare_class: bool
     cut: float | None
     cut_origin: str | None
+    # The share of all the labelled responses that it has graded.
+    label_coverage: float
 
 
 @dataclass(frozen=True)

@@ -120,7 +120,9 @@ def table(generators: Generators) -> Table | None:
     for series in generators.shown:
         measure = "strength (the mean is 1000)" if series.measure is Measure.STRENGTH else MEASURES[series.measure]
         place = place_of(generators, series.task, series.criterion) or "overall"
-        rows.append((place, measure, source_of(series.source), *(_cell(series.of(name)) for name in names)))
+        cells = [_cell(series.of(name)) for name in names]
+        if any(cells):
+            rows.append((place, measure, source_of(series.source), *cells))
     note = "With 95% intervals."
     if len(names) < len(every):
         note += f" It has {len(names)} of the {len(every)} generators."

@@ -70,6 +70,9 @@ def _of_responses(ranking: Ranking, counts: Mistakes, details: Details, dataset:
     passes, fails = counts.true_pass + counts.false_fail, counts.true_fail + counts.false_pass
     sentence = f"{passes:,} labels say pass, and {fails:,} fail{_WHICH.get(ranking.scope, '')}."
     yield f"{sentence} With under ten of one kind, the figures are rough." if counts.has_rare_class else sentence
+    if counts.label_coverage < 1:
+        share = percent(counts.label_coverage)
+        yield f"{counts.judge} has graded {share} of the labelled responses, and the rest are left out."
     if dataset.has_model_labelled_responses:
         yield "Some or all of them are model-labelled, so kappa on those is agreement with that model."
     if not dataset.draws:

@@ -113,7 +113,7 @@ def _on_pairs(choice: Choice, pairs: PairScope, dataset: Dataset) -> Iterator[st
         yield f"Run the other order for {listed(names(one_order))}, and import it with `order` set to `reverse`."
     # What a judge cannot take is not missing.
     if partial := [each.judge for each in ranking.set_aside("too_few_pairs", "missing_order") if not each.unsupported]:
-        yield f"To rank {listed(partial)}, {running.finish(dataset, partial)}."
+        yield f"To rank every judge that can take these tasks, {running.finish(dataset, partial)}."
     if failing := ranking.set_aside("fails_check"):
         yield f"Read the failed replies of {listed(names(failing))} on the dashboard's Pairs page."
     if pairs.small_tasks:
