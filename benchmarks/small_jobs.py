@@ -1,6 +1,7 @@
 """`run` on 200 text pairs, beside an earlier commit: python -m benchmarks.small_jobs [COMMIT]
 
-Each turn has a new workspace, and a loopback server that answers at once.
+Each turn has a new workspace, and a loopback server that answers at once. The floor is `check` on an empty lake, which
+loads and runs dbt and Great Expectations with no row to read.
 """
 
 import argparse
@@ -18,7 +19,7 @@ from benchmarks.measuring import BIN, measure
 from tests.support.project import ROOT, Project, text_pairs
 from tests.support.servers import Server
 
-TURNS = 3
+TURNS = 5
 
 
 def installed(commit: str, folder: Path) -> Path:
@@ -42,6 +43,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name, chdir(name):
         commands = {commit: installed(commit, Path(name, "earlier")), "now": BIN / "judgelake"}
         times: dict[tuple[str, str], list[float]] = {}
+        floors = []
         for turn in range(TURNS):
             for version, command in commands.items():
                 project = Project(Path(name, f"{version}-{turn}"))
@@ -50,9 +52,12 @@ def main() -> None:
                 for step in ("run", "rerun"):
                     took = measure(command, "--workspace", project.root, "run", pairs, children=False)
                     times.setdefault((step, version), []).append(round(took.seconds, 1))
+            floor = measure(commands["now"], "--workspace", f"empty-{turn}", "check", children=False)
+            floors.append(round(floor.seconds, 1))
     for step in ("run", "rerun"):
         before, now = times[step, commit], times[step, "now"]
         print(f"{step}: {before} s at {commit}, {now} s now; ratio of the medians {median(now) / median(before):.2f}")
+    print(f"floor: {floors} s; {median(floors) / median(times['run', commit]):.2f} of a run at {commit}")
 
 
 if __name__ == "__main__":

@@ -1,12 +1,10 @@
 """Run every suite as one Great Expectations checkpoint, and keep the findings beside the build."""
 
-import gc
 import json
 import logging
 import shutil
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
@@ -21,6 +19,7 @@ from judgelake.expectations.own import own_checks
 from judgelake.expectations.suites import CHECKS, Check
 from judgelake.system import scratch
 from judgelake.system.environment import keep_quiet
+from judgelake.system.garbage import uncollected
 from judgelake.system.hashing import digest
 from judgelake.warehouse import builds
 from judgelake.warehouse.findings import FINDINGS_FILE, Finding, data_docs, rows_file
@@ -69,25 +68,13 @@ def run(workspace: Workspace, warehouse: Warehouse) -> list[Finding]:
 def load() -> None:
     """Importing Great Expectations takes seconds, which can pass while dbt builds."""
     keep_quiet()
-    with warnings.catch_warnings(), _no_garbage_collection():
+    with warnings.catch_warnings(), uncollected():
         warnings.simplefilter("ignore")
         import great_expectations  # noqa: F401
         from sqlalchemy.dialects import registry
 
     registry.register(_DIALECT.replace("+", "."), "judgelake.expectations.dialect", "ReadOnly")
     logging.getLogger("great_expectations").setLevel(logging.ERROR)
-
-
-@contextmanager
-def _no_garbage_collection() -> Iterator[None]:
-    """The import makes millions of objects and frees few."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _context(docs: Path) -> Any:
@@ -116,7 +103,7 @@ def _context(docs: Path) -> Any:
 
 def _validate(database: Path, limits: Mapping[Check, float], docs: Path) -> list[Check]:
     """The checks that did not pass."""
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), uncollected():
         warnings.simplefilter("ignore")
         context = _context(docs)
         import great_expectations as gx

@@ -16,3 +16,7 @@ class ReadOnly(duckdb_engine.Dialect):
 
     def do_rollback(self, connection: Any) -> None:
         pass
+
+    def get_pk_constraint(self, *_: Any, **__: Any) -> Any:
+        """No table here has a primary key, and asking the catalogue for one is slow."""
+        return {"constrained_columns": [], "name": None}

@@ -93,15 +93,18 @@ def evaluate(
 
     `judges` is a list of names from the settings, or a dictionary from a name to settings or to a callable.
     """
-    from judgelake.runner import names
-    from judgelake.runner.progress import JudgesFailed
-
-    found, running = Workspace.locate(workspace), judging_options(executor, max_cost, race, margin, batch, no_wait)
-    # Files of imported verdicts need no judge.
-    wanted, settings = names_and_settings(found, judges) if judges or found.settings.judges else ([], {})
-    # A mistyped name is refused before anything is read.
-    names.judges_to_run(found, [name for name in wanted if name not in {*settings, *found.settings.judges}], settings)
+    found = Workspace.locate(workspace)
     with _builder(found) as builder:
+        # dbt is loading by now, beside these imports.
+        from judgelake.runner import names
+        from judgelake.runner.progress import JudgesFailed
+
+        running = judging_options(executor, max_cost, race, margin, batch, no_wait)
+        # Files of imported verdicts need no judge.
+        wanted, settings = names_and_settings(found, judges) if judges or found.settings.judges else ([], {})
+        # A mistyped name is refused before anything is read.
+        undefined = [name for name in wanted if name not in {*settings, *found.settings.judges}]
+        names.judges_to_run(found, undefined, settings)
         ingested = ingest(data, found, dataset, **options)
         say(str(ingested))
         if ingested.written:
@@ -191,16 +194,25 @@ def _builder(workspace: Workspace) -> "Iterator[Builder]":
         yield builder
 
 
+def _load_what_follows() -> None:
+    import judgelake.advice.answer  # noqa: F401
+    from judgelake.expectations import checkpoint
+
+    checkpoint.load()
+
+
 def _conclude(
     workspace: Workspace, builder: "Builder", ingested: "Ingested", failure: JudgelakeError | None = None
 ) -> Result:
-    from judgelake.advice.answer import answer_for
-    from judgelake.expectations import checkpoint
     from judgelake.warehouse.freshness import fresh_build
-    from judgelake.warehouse.marts import Marts
 
     workspace.save_settings()
-    warehouse = fresh_build(workspace) or builder.build(meanwhile=checkpoint.load)
+    warehouse = fresh_build(workspace) or builder.build(meanwhile=_load_what_follows)
+
+    from judgelake.advice.answer import answer_for
+    from judgelake.expectations import checkpoint
+    from judgelake.warehouse.marts import Marts
+
     if checkpoint.is_due(workspace, warehouse):
         checkpoint.run(workspace, warehouse)
     marts = Marts(warehouse, ingested.dataset)

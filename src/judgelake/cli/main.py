@@ -1,7 +1,9 @@
 """The `judgelake` command."""
 
 import argparse
+import atexit
 import errno
+import gc
 import logging
 import os
 import signal
@@ -49,6 +51,8 @@ def main(argv: Sequence[str] | None = None, native: bool = False) -> int:
     given = vars(make_parser().parse_args(argv))
     handler, folder = given.pop("handler"), given.pop("workspace")
     keep_quiet()
+    # At exit, Python would spend most of a second looking for garbage among the libraries' objects.
+    atexit.register(gc.freeze)
     if reconfigure := getattr(sys.stdout, "reconfigure", None):
         reconfigure(errors="backslashreplace")
     with _progress_on_stderr(), _signals_as_interrupts(), _errors_naming_flags():

@@ -24,9 +24,9 @@ NEEDS = {
 
 
 def unmet(con: Connection) -> set[str]:
-    return {
-        f"needs_{name}" for name, rows in NEEDS.items() if not con.sql(f"select 1 from ({rows}) limit 1").fetchall()
-    }
+    tests = ", ".join(f"exists ({rows})" for rows in NEEDS.values())
+    [are_met] = con.sql(f"select {tests}").fetchall()
+    return {f"needs_{name}" for name, is_met in zip(NEEDS, are_met, strict=True) if not is_met}
 
 
 def idle_models(nodes: Mapping[str, Any], unmet_tags: set[str]) -> list[Any]:
