@@ -46,7 +46,7 @@ class Batch:
         self.staging, self.media = Staging(scratch), Media(options, scratch)
         self.sources: list[Source] = []
         self.notes: Counter[str] = Counter()
-        self.spellings = Spellings(lake, self.note)
+        self.spellings = Spellings(lake, self.notes)
         self.judges: dict[str, dict[str, Any]] = {}
         self.mapped: set[str] = set()
         # The columns that a flag named, and that some file has.

@@ -1,6 +1,6 @@
 """Names that differ only in case or spacing, such as "New" and "new ", are one name."""
 
-from collections.abc import Callable
+from collections import Counter
 
 from judgelake.lake.current import Connection
 from judgelake.replies.reading import OVERALL
@@ -18,8 +18,8 @@ _IN_THE_LAKE = {
 class Spellings:
     """A name is spelled as the dataset most often has it, or else as it first comes."""
 
-    def __init__(self, lake: Connection, note: Callable[[str], None]) -> None:
-        self._lake, self._note = lake, note
+    def __init__(self, lake: Connection, notes: Counter[str]) -> None:
+        self._lake, self._notes = lake, notes
         self._by_folded: dict[str, dict[str, str]] = {}
         self._seen: dict[tuple[str, str], str] = {}
 
@@ -29,7 +29,8 @@ class Spellings:
         if (kind, name) not in self._seen:
             spelled = self._seen[kind, name] = self._known(kind).setdefault(_folded(name), name)
             if spelled != name:
-                self._note(f'the {kind} "{name}" was read as "{spelled}", from which it differs only in case or spaces')
+                note = f'the {kind} "{name}" was read as "{spelled}", from which it differs only in case or spaces'
+                self._notes[note] += 1
         return self._seen[kind, name]
 
     def _known(self, kind: str) -> dict[str, str]:

@@ -1,12 +1,14 @@
 """Rewards for image trainers: tensors, the client, /compute, other servers as judges, and weighted sums."""
 
 import base64
+import gc
 import json
 import shutil
 import signal
 import subprocess
 import sys
 import urllib.request
+import weakref
 
 import numpy as np
 import PIL.Image
@@ -77,6 +79,24 @@ def test_a_picture_is_the_same_call_however_it_came(project):
             with pytest.raises(JudgelakeError, match=message):
                 judge.score(["q"], [array])
     assert project.count("lake.calls") == 1
+
+
+@pytest.mark.parametrize("record", [None, "run"])
+def test_a_batch_of_pictures_is_let_go_once_it_is_scored(project, record):
+    """On a GPU, a batch that waited for the collector of garbage would take the trainer's memory."""
+    with judgelake.load_judge("red", with_rules(project).root, record=record) as judge:
+        judge.reward(["q"], np.zeros((1, 8, 8, 3)))
+        images = np.ones((2, 8, 8, 3))
+        held = weakref.ref(images)
+        gc.disable()
+        try:
+            assert judge.reward(["q", "q"], images) == [255, 255]
+            del images
+            # The next step ends whatever the last one was still doing.
+            judge.reward(["q"], np.zeros((1, 8, 8, 3)))
+            assert held() is None
+        finally:
+            gc.enable()
 
 
 def test_a_sum_fails_with_any_member_and_logs_each(project):
