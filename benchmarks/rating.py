@@ -27,7 +27,7 @@ def timed(url: str) -> str:
         started = time.monotonic()
         [card] = post(url, "next", count=1)["cards"]
         loaded = time.monotonic()
-        post(url, "rate", key=card["key"], shown=card["shown"], choice="1")
+        post(url, "rate", key=card["key"], shown=card["shown"], wording=card["wording"], choice="1")
         loading.append(loaded - started)
         saving.append(time.monotonic() - loaded)
     return f"{1000 * median(saving):.1f} ms to save, {1000 * median(loading):.0f} ms to load the next"
