@@ -112,8 +112,9 @@ def current_rows(table: Table, source: str) -> str:
     grain = ", ".join(table.grain)
     rank = "rank" if table.grouped else "row_number"
     # An interrupted compaction leaves exact copies: `row_number` drops them, and `distinct` must for `rank`.
+    distinct = "distinct" if table.grouped else ""
     return f"""
-        select {"distinct" if table.grouped else ""} * exclude (retracted, newest)
+        select {distinct} * exclude (retracted, newest)
         from (
             select *, {rank}() over (partition by {grain} order by run desc, seq desc) as newest
             from {source}
@@ -166,7 +167,8 @@ def attach(con: Connection, lake: Lake, files: Files, conditions: Mapping[str, s
         table = TABLES[name]
         narrowed = f"where {conditions[name]}" if conditions and name in conditions else ""
         con.execute(f"create or replace view history.{name} as from {read_files(lake, table, names)} {narrowed}")
-        con.execute(f"create or replace view lake.{name} as {current_rows(table, f'history.{name}')}")
+        current = current_rows(table, f"history.{name}")
+        con.execute(f"create or replace view lake.{name} as {current}")
     if {"pairs", "human_ratings"} <= files.keys():
         con.execute(_DATASET_PAIRS)
     if files.keys() == TABLES.keys():
@@ -271,6 +273,7 @@ def append_query(
     seq: int = 1,
 ) -> int:
     """Append a query's rows. Within a run, any new row outranks a retraction."""
-    stamp = f"{run} as run, {-1 if retract else seq} as seq, {retract} as retracted"
+    place = -1 if retract else seq
+    stamp = f"{run} as run, {place} as seq, {retract} as retracted"
     result = con.sql(f"select {', '.join(table.columns)}, {stamp} from ({query})", params=parameters or None)
     return lake.write(table, run_id(run), result.to_arrow_reader(batch_rows(table)))

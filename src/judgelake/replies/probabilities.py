@@ -69,9 +69,11 @@ def read(reply: str, answers: Answers, criterion: str) -> Reading:
 
 def verdict(for_a: float, for_b: float) -> Reading:
     share = for_a / (for_a + for_b)
-    if share == 0.5:
-        return Reading("tie", confidence=share)
-    return Reading("A" if share > 0.5 else "B", confidence=max(share, 1 - share))
+    if share > 0.5:
+        return Reading("A", confidence=share)
+    if share < 0.5:
+        return Reading("B", confidence=1 - share)
+    return Reading("tie", confidence=share)
 
 
 def _by_answer(tokens: Mapping[str, float], answers: Answers) -> tuple[float, dict[str | float, float]]:

@@ -3,7 +3,7 @@
 import asyncio
 import itertools
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -105,7 +105,7 @@ class LocalJudge:
             return [{"overall": score.value, **score.members} for score in await self.scores(rollouts)]
         rollouts = await self._admitted(rollouts, needs_score=False)
         found = await self._ask(self._first, rollouts, self._samples_of(self._first))
-        graded = [[scoring.by_criterion(judgment.readings) for judgment in own] for own in found]
+        graded = _of_each(found, lambda judgment: scoring.by_criterion(judgment.readings))
         self._report(self._first, [score is None for own in graded for sample in own for score in sample.values()])
         return list(map(_mean_by_criterion, graded))
 
@@ -168,7 +168,7 @@ class LocalJudge:
                 scoring.check_criteria(judge, {reading.criterion for reading in judgment.readings})
         self._note_range(judge, judgments)
         self._report_on(judge, judgments)
-        return [[judgment.value for judgment in own] for own in found]
+        return _of_each(found, lambda judgment: judgment.value)
 
     def _note_range(self, judge: Judge, judgments: Sequence[Judgment]) -> None:
         seen = self._measured[judge.name].seen
@@ -190,7 +190,7 @@ class LocalJudge:
     async def _votes(self, judge: Judge, pairs: Sequence[Rollout]) -> list[Votes]:
         found = await self._ask(judge, pairs, self._strategy.samples or 1)
         self._report_on(judge, list(itertools.chain(*found)))
-        return [[voting.vote_of(judgment) for judgment in own] for own in found]
+        return _of_each(found, voting.vote_of)
 
     async def _ask(self, judge: Judge, rollouts: Sequence[Rollout], samples: int) -> list[list[Judgment]]:
         rollouts = self._in_task(judge, rollouts)
@@ -237,3 +237,8 @@ def _mean_by_criterion(samples: Sequence[Grades]) -> Grades:
     for criterion in dict.fromkeys(name for sample in samples for name in sample):
         means[criterion] = _mean([sample.get(criterion) for sample in samples])
     return means
+
+
+def _of_each(by_rollout: Sequence[Sequence[Judgment]], read: Callable[[Judgment], Any]) -> list[Any]:
+    """What each judgment says, still grouped by rollout."""
+    return [list(map(read, judgments)) for judgments in by_rollout]

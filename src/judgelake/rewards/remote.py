@@ -143,4 +143,7 @@ async def _new_client() -> aiohttp.ClientSession:
 
 
 def _as_columns(rows: Sequence[dict[str, Any]]) -> dict[str, list[Any]]:
-    return {name: [row[name] for row in rows] for name in rows[0]}
+    columns = {}
+    for name in rows[0]:
+        columns[name] = [row[name] for row in rows]
+    return columns

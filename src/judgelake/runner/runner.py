@@ -104,7 +104,7 @@ class Runner:
     def judge(self, questions: Questions) -> list[list[list[Judgment]]]:
         """For each judge and each of its items, a judgment for every order and sample."""
         plans: dict[int, Plan] = {}
-        for wave in _turns([judge for judge, _ in questions]):
+        for wave in _waves_of_places([judge for judge, _ in questions]):
             for number in wave:
                 judge, items = questions[number]
                 plans[number] = self.plan(judge, list(items))
@@ -302,20 +302,23 @@ class Runner:
 
 def waves(judges: Sequence[Judge]) -> list[list[Judge]]:
     """Judges that could make the very same call take turns, so that the second finds the first one's replies."""
-    return [[judges[number] for number in turn] for turn in _turns(judges)]
+    found = []
+    for places in _waves_of_places(judges):
+        found.append([judges[place] for place in places])
+    return found
 
 
-def _turns(judges: Sequence[Judge]) -> list[list[int]]:
-    """The judges' places in the list, each in the first turn that has no judge with which it may share a call."""
-    turns: list[list[int]] = []
-    for number, judge in enumerate(judges):
-        for turn in turns:
-            if not any(_may_share_calls(judge, judges[other]) for other in turn):
-                turn.append(number)
+def _waves_of_places(judges: Sequence[Judge]) -> list[list[int]]:
+    """The judges' places in the list, each in the first wave that has no judge with which it may share a call."""
+    found: list[list[int]] = []
+    for place, judge in enumerate(judges):
+        for wave in found:
+            if not any(_may_share_calls(judge, judges[other]) for other in wave):
+                wave.append(place)
                 break
         else:
-            turns.append([number])
-    return turns
+            found.append([place])
+    return found
 
 
 def _may_share_calls(one: Judge, other: Judge) -> bool:

@@ -117,7 +117,9 @@ def _ground(workspace: Workspace, marts: Marts, wish: Wish) -> Iterator[_Ground]
             items, cut = _labelled_responses(marts, stored, judge, criterion)
         items = [item for item in items if criterion in judge.questions(item.task)]
         split = Split.of(items)
-        sizes = [len({item.prompt for item in part}) for part in (split.choosing, split.held_out)]
+        choosing_prompts = {item.prompt for item in split.choosing}
+        held_out_prompts = {item.prompt for item in split.held_out}
+        sizes = [len(choosing_prompts), len(held_out_prompts)]
         if min(sizes) < FEW_PROMPTS:
             raise InputError(
                 f"a search needs labels on {2 * FEW_PROMPTS} working prompts and {FEW_PROMPTS} held-out ones, and far "

@@ -111,8 +111,10 @@ def _how_many(ranking: Ranking, pairs: PairScope, dataset: Dataset) -> str:
 
 def _origins(ranking: Ranking, dataset: Dataset) -> str:
     tasks = [task for task in dataset.tasks if task.task in ranking.tasks]
-    counts = {text: sum(getattr(task, f"{origin}_labels") for task in tasks) for origin, text in _ORIGINS.items()}
-    parts = {text: count for text, count in counts.items() if count}
+    parts = {}
+    for origin, text in _ORIGINS.items():
+        if count := sum(getattr(task, f"{origin}_labels") for task in tasks):
+            parts[text] = count
     if len(parts) == 1:
         return f"The labels are {min(parts)}."
     shares = [f"{count:,} are {text}" for text, count in parts.items()]
